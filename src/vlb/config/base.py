@@ -1,0 +1,143 @@
+"""What all settings share: strict keys, paths relative to the config, and plain errors."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from vlb.errors import VlbError, did_you_mean
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def problem_at(key: str, message: str) -> PydanticCustomError:
+    """An error about `key`, raised by a validator of the section that holds it."""
+    return PydanticCustomError("at_key", "{message}", {"key": key, "message": message})
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        for key in data:
+            if key not in cls.model_fields:
+                hint = did_you_mean(str(key), cls.model_fields)
+                raise problem_at(str(key), f"unknown key; {hint}")
+        return data
+
+
+def _absolute(path: Path | str, info: ValidationInfo) -> Path:
+    base: Path = (info.context or {}).get("base", Path.cwd())
+    return (base / Path(path).expanduser()).resolve()
+
+
+def _existing(path: Path, info: ValidationInfo) -> Path:
+    found = _absolute(path, info)
+    if not found.exists():
+        raise ValueError(f"{found} does not exist")
+    return found
+
+
+def _file(path: Path) -> Path:
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder, where a file is needed")
+    return path
+
+
+def _folder(path: Path) -> Path:
+    if not path.is_dir():
+        raise ValueError(f"{path} is a file, where a folder is needed")
+    return path
+
+
+def _hub_id_or_folder(source: str, info: ValidationInfo) -> str:
+    if _absolute(source, info).is_dir():
+        return str(_absolute(source, info))
+    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", source):
+        raise ValueError(f"{_absolute(source, info)} is no folder, and '{source}' is no hub id")
+    return source
+
+
+def _safe_in_paths(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+        raise ValueError(f"'{name}' becomes a file name: use letters, digits, '_', '.' and '-'")
+    return name
+
+
+def _number_as_text(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, str):
+        return [word.strip() for word in value.split(",") if word.strip()]
+    return [value] if type(value) is int else value
+
+
+AnyPath = Annotated[Path, AfterValidator(_absolute)]
+LocalPath = Annotated[Path, AfterValidator(_existing)]
+LocalFile = Annotated[LocalPath, AfterValidator(_file)]
+LocalFolder = Annotated[LocalPath, AfterValidator(_folder)]
+WeightSource = Annotated[str, AfterValidator(_hub_id_or_folder)]
+Name = Annotated[str, BeforeValidator(_number_as_text), AfterValidator(_safe_in_paths)]
+OneOrMany = BeforeValidator(_listed)
+
+
+def validate(model: type[M], data: Any, base: Path | None = None) -> M:
+    """Build `model` from `data`, or name the first key at fault."""
+    try:
+        return model.model_validate(data, context={"base": base or Path.cwd()})
+    except ValidationError as error:
+        raise VlbError(describe(error.errors()[0], data)) from None
+
+
+def describe(error: ErrorDetails, data: Any) -> str:
+    context = error.get("ctx", {})
+    keys = _keys_in(data, error["loc"], keep_last=error["type"] == "missing")
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "at_key":
+        keys.append(context["key"])
+    elif error["type"] == "missing":
+        message = "this key is required"
+    elif error["type"] in ("union_tag_invalid", "union_tag_not_found"):
+        keys.append(context["discriminator"].strip("'"))
+        message = "this key is required"
+        if "tag" in context:
+            message = _unknown_value(context["tag"], context["expected_tags"])
+    elif error["type"] == "literal_error" and isinstance(error["input"], str):
+        message = _unknown_value(error["input"], context["expected"])
+    elif error["type"] != "value_error" and not isinstance(error["input"], dict | list):
+        message = f"{message[0].lower()}{message[1:]}, not {error['input']!r}"
+    return f"{'.'.join(keys)}: {message}" if keys else message
+
+
+def _unknown_value(value: str, expected: str) -> str:
+    known = re.findall(r"'([^']*)'", expected)
+    return f"unknown value '{value}'; {did_you_mean(value, known)}"
+
+
+def _keys_in(data: Any, location: tuple[int | str, ...], keep_last: bool) -> list[str]:
+    """The error's location without the names that pydantic gives to union members."""
+    keys = []
+    for position, key in enumerate(location, 1):
+        in_list = isinstance(data, list) and isinstance(key, int) and key < len(data)
+        if in_list or (isinstance(data, dict) and key in data):
+            keys.append(str(key))
+            data = data[key]
+        elif keep_last and position == len(location):
+            keys.append(str(key))
+    return keys

@@ -1,0 +1,213 @@
+"""Settings of variant making: planner, editors, masks, gates and judge."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from vlb.config.base import (
+    LocalFile,
+    LocalFolder,
+    Name,
+    OneOrMany,
+    Settings,
+    WeightSource,
+    problem_at,
+)
+from vlb.config.models import Device, Weights
+
+Share = Annotated[float, Field(ge=0, le=1)]
+RULES = "rules"
+CLIP = "openai/clip-vit-base-patch32"
+
+
+def _shorthand_for(key: str) -> BeforeValidator:
+    """Let a bare word stand for a section that sets only `key`."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+class CutoutSource(Settings):
+    """Annotated photographs to cut objects from."""
+
+    instances: LocalFile
+    """A COCO instances file with masks."""
+    images: LocalFolder
+    """The folder of its images."""
+
+
+class CompositeEditor(Settings):
+    """The light editor: pasted cut-outs and patch-based fill, on any CPU."""
+
+    backend: Literal["composite"] = "composite"
+    cutouts: CutoutSource | None = None
+    """By default the benchmark's own annotations, else the demo's."""
+
+
+class DiffusionEditor(Weights):
+    steps: PositiveInt = 45
+    """Denoising steps."""
+    guidance: float | None = None
+    """By default PowerPaint uses 7.5 to add and 10 otherwise, and a pipeline uses its own."""
+    resolution: PositiveInt = 512
+    """The shorter side at which the pipeline paints."""
+    variant: str | None = None
+    """The variant of the weight files, such as `fp16`."""
+    device: Device = "auto"
+    """`auto` uses CUDA, in half precision, where there is one."""
+    batch_size: PositiveInt = 4
+    """The most edits painted together."""
+
+
+class DiffusersEditor(DiffusionEditor):
+    """Any inpainting pipeline of diffusers."""
+
+    backend: Literal["diffusers"]
+    pipeline: str = "AutoPipelineForInpainting"
+    """The pipeline's class."""
+    arguments: dict[str, Any] = {}
+    """Further arguments of each call."""
+
+
+class PowerPaintEditor(DiffusionEditor):
+    """PowerPaint v1, the paper's editor."""
+
+    backend: Literal["powerpaint"]
+    model: WeightSource = "JunhaoZhuang/PowerPaint-v1"
+    """A hub id or folder with PowerPaint's UNet and text encoder."""
+    base: WeightSource = "stable-diffusion-v1-5/stable-diffusion-inpainting"
+    """The Stable Diffusion 1.5 inpainting pipeline that they are loaded into."""
+    variant: str | None = "fp16"
+    """The variant of the base's weight files."""
+
+
+EditorSettings = CompositeEditor | DiffusersEditor | PowerPaintEditor
+Editor = Annotated[EditorSettings, Field(discriminator="backend"), _shorthand_for("backend")]
+
+
+class Detector(Weights):
+    """Finds the objects to protect in images that have no annotations."""
+
+    model: WeightSource = "facebook/detr-resnet-50"
+    """A hub id or folder of a transformers object detector."""
+    threshold: Share = 0.3
+    """Detections from this confidence up are protected."""
+    sure: Share = 0.9
+    """Detections from this confidence up are taken as true."""
+    device: Device = "auto"
+    """Where it runs."""
+
+
+class Masks(Weights):
+    """Where object outlines come from."""
+
+    backend: Literal["annotations", "sam", "boxes"] = "annotations"
+    """`annotations` turns to SAM for images that have none; `sam` also lets a model planner
+    remove SAM's segments from annotated images; `boxes` never loads SAM."""
+    model: WeightSource = "facebook/sam-vit-base"
+    """A hub id or folder of SAM for transformers."""
+    checkpoint: LocalFile | None = None
+    """One of Meta's `.pth` files, used through segment-anything in place of `model`."""
+    points_per_side: PositiveInt = 16
+    """The grid of prompts for automatic masks."""
+    device: Device = "auto"
+    """Where it runs."""
+
+
+class ClipScoreGate(Weights):
+    """An added object must look like its name, and a removed one must not."""
+
+    name: Literal["clipscore"]
+    model: WeightSource = CLIP
+    """A CLIP or SigLIP model."""
+    threshold: float | None = None
+    """100 times the cosine. Known for CLIP and SigLIP base; required for other encoders."""
+    device: Device = "auto"
+    """Where it runs."""
+
+
+class AestheticGate(Weights):
+    """An outpainted image must not look much worse than its original."""
+
+    name: Literal["aesthetic"]
+    model: WeightSource = CLIP
+    """A CLIP or SigLIP model."""
+    max_drop: Share = 0.5
+    """The largest allowed fall of the score, which runs from 0 to 1."""
+    device: Device = "auto"
+    """Where it runs."""
+
+
+class DetectorGate(Settings):
+    """The detector must find the same asked-about objects before and after an edit."""
+
+    name: Literal["detector"]
+    change: Share = 0.4
+    """The change in confidence that counts as an object appearing or vanishing."""
+
+
+GateSettings = ClipScoreGate | AestheticGate | DetectorGate
+Gate = Annotated[GateSettings, Field(discriminator="name"), _shorthand_for("name")]
+
+
+class Judge(Settings):
+    """The model that decides whether a variant keeps its answer."""
+
+    model: Name
+    """The name of an entry in `models`."""
+    method: Literal["verdict", "paired"] = "verdict"
+    """`verdict` asks whether the answer holds; `paired` asks the question before and after."""
+    max_drop: PositiveFloat = 0.2
+    """For `paired`: the largest allowed fall in the probability of the right answer."""
+    max_tokens: PositiveInt = 48
+    """For `verdict`: room for the verdict and its reason."""
+
+
+def _none_or_judge(value: Any) -> Any:
+    if value in ("none", "None", False):
+        return None
+    return {"model": value} if isinstance(value, str) else value
+
+
+class Bootstrap(Settings):
+    """How variants are made and checked."""
+
+    planner: Name = RULES
+    """`rules`, or the name of an entry in `models`."""
+    editor: Editor = CompositeEditor()
+    """What paints V1, V2 and V3."""
+    editors: dict[Name, Editor] = {}
+    """Further editors. Each repeats the visual recipes as `RECIPE@NAME`."""
+    detector: Annotated[Detector, _shorthand_for("model")] = Detector()
+    """For images without annotations, and for the `detector` gate."""
+    masks: Annotated[Masks, _shorthand_for("backend")] = Masks()
+    """Where object outlines come from."""
+    gates: Annotated[list[Gate], OneOrMany] = []
+    """Any of `clipscore`, `aesthetic` and `detector`, by name or with settings."""
+    judge: Annotated[Judge | None, BeforeValidator(_none_or_judge)] = None
+    """With `none`, guards and gates alone select the variants."""
+    attempts: Annotated[int, Field(ge=1, le=20)] = 5
+    """Tries per unit before it falls back to the original."""
+    outpaint_ratio: Annotated[float, Field(gt=1, le=3)] = 1.5
+    """How much V3 lengthens each side."""
+    prompts: LocalFolder | None = None
+    """A folder of templates that replace the planner's and judge's of the same name."""
+    local_fid: Annotated[Weights | None, _shorthand_for("model")] = None
+    """The image encoder for Local-FID. By default the `clipscore` gate's, if there is one."""
+
+    @model_validator(mode="after")
+    def _one_cutout_source(self) -> "Bootstrap":
+        if len({editor.cutouts for editor in self.composite_editors}) > 1:
+            raise problem_at("editors", "editors share their plans, so also their 'cutouts'")
+        return self
+
+    @property
+    def all_editors(self) -> list[EditorSettings]:
+        return [self.editor, *self.editors.values()]
+
+    @property
+    def composite_editors(self) -> list[CompositeEditor]:
+        return [editor for editor in self.all_editors if isinstance(editor, CompositeEditor)]
+
+    @property
+    def fid_encoder(self) -> Weights | None:
+        gate = next((gate for gate in self.gates if isinstance(gate, ClipScoreGate)), None)
+        return self.local_fid or gate

@@ -1,0 +1,56 @@
+"""The error that users see as one plain message, and helpers that word it."""
+
+import difflib
+import importlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+class VlbError(Exception):
+    """A problem the user can fix. Shown without a traceback."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The nearest known word as a question, or else the whole list."""
+    by_lower = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), by_lower, n=1)
+    if close:
+        return f"did you mean '{by_lower[close[0]]}'?"
+    return f"choose from: {', '.join(by_lower.values())}" if by_lower else "there are none"
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    listed = list(names)
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def first_line(error: BaseException) -> str:
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+def explain(error: VlbError | OSError) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+@contextmanager
+def located(where: object) -> Iterator[None]:
+    """Prefix any user-facing error raised inside with the file or record it concerns."""
+    try:
+        yield
+    except VlbError as error:
+        raise VlbError(f"{where}: {error}") from None
+
+
+def require(module: str, extra: str) -> Any:
+    """Import an optional dependency, or name the command that installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise VlbError(
+            f"this step needs the package '{error.name}': "
+            f'run pip install ".[{extra}]" in the vlb folder'
+        ) from None

@@ -1,0 +1,1 @@
+"""The little English that builders, planners, guards and parsers need."""

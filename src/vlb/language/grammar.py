@@ -1,0 +1,73 @@
+"""Words, plurals, articles and case."""
+
+import re
+from collections.abc import Sequence
+
+WORD = re.compile(r"[A-Za-z]+")
+_IRREGULAR = {
+    "person": "people", "man": "men", "woman": "women", "child": "children", "mouse": "mice",
+    "knife": "knives", "calf": "calves", "shelf": "shelves", "goose": "geese", "ox": "oxen",
+    "leaf": "leaves", "loaf": "loaves", "foot": "feet", "tooth": "teeth", "tomato": "tomatoes",
+    "potato": "potatoes", "gentleman": "gentlemen", "policeman": "policemen",
+}  # fmt: skip
+ALWAYS_PLURAL = frozenset({"skis", "scissors", "glasses", "pants", "jeans", "shorts"})
+SAME_IN_PLURAL = frozenset({"sheep", "fish", "deer", "aircraft", "cattle"})
+UNCOUNTABLE = frozenset({"broccoli", "luggage", "furniture", "food", "bread", "rice"})
+_VOWEL_SOUND = re.compile(r"(?!uni[^mn]|use|ut[ei]|uk|ufo|eu|one\b)[aeiou]|hour|hon[eo]|heir|suv\b")
+_THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
+
+
+def words(text: str) -> list[str]:
+    return [word.lower() for word in WORD.findall(text)]
+
+
+def plural(noun: str) -> str:
+    head, space, last = noun.rpartition(" ")
+    if last in ALWAYS_PLURAL | SAME_IN_PLURAL | UNCOUNTABLE:
+        return noun
+    if last in _IRREGULAR:
+        return head + space + _IRREGULAR[last]
+    if last.endswith(("s", "x", "z", "ch", "sh")):
+        return f"{noun}es"
+    return f"{noun[:-1]}ies" if re.search(r"[^aeiou]y$", last) else f"{noun}s"
+
+
+def article(noun: str) -> str:
+    return "an" if _VOWEL_SOUND.match(noun.lower()) else "a"
+
+
+def indefinite(noun: str) -> str:
+    bare = noun.rpartition(" ")[2] in ALWAYS_PLURAL | UNCOUNTABLE
+    return noun if bare else f"{article(noun)} {noun}"
+
+
+def listing(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def replace_span(text: str, start: int, end: int, new: str) -> str:
+    """Put `new` in place of text[start:end], keeping its case and mending 'a' or 'an' before it."""
+    old, before = text[start:end], text[:start]
+    if text.isupper():
+        new = new.upper()
+    elif old[:1].isupper() and (not old.isupper() or not before.strip()):
+        new = new[0].upper() + new[1:]
+    if found := re.search(r"(?<![\w'-])(an?)(\s+)$", before, re.IGNORECASE):
+        mended = article(new)
+        if found[1][0].isupper():
+            mended = mended.upper() if text.isupper() else mended.capitalize()
+        before = before[: found.start()] + mended + found[2]
+    return before + new + text[end:]
+
+
+def is_english(text: str) -> bool:
+    """Whether the word lists can apply: Latin letters, and at least one common English word."""
+    letters = [character for character in text if character.isalpha()]
+    is_latin = sum(map(str.isascii, letters)) >= 0.9 * len(letters)
+    common = r"\b(the|is|are|of|this|these|what|which|how|who|there|does|and|you|describe)\b"
+    return is_latin and re.search(common, text, re.IGNORECASE) is not None
+
+
+def without_reasoning(reply: str) -> str:
+    """What a reasoning model says after its thinking; nothing, if it never finished."""
+    return _THINKING.sub("", reply).strip()

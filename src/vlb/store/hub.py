@@ -1,0 +1,110 @@
+"""Model weights: where they lie, and what identifies them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vlb.errors import VlbError, first_line
+from vlb.hashing import digest, file_digest
+from vlb.records import Stored
+from vlb.store.files import files_under, read_record, write_records
+
+_DESCRIPTIONS = ("*.json", "*.txt", "*.model", "*.jinja", "*.py", "*.tiktoken")
+_OTHER_RUNTIMES = ("onnx/*", "openvino/*", "original/*", "*non_ema*", "training_args.bin")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    source: str
+    """A hub id, or the absolute path of a folder or file."""
+    revision: str | None = None
+    pipeline: bool = False
+    """Whether the weights lie in subfolders, as diffusers keeps them."""
+    variant: str | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return Path(self.source).is_absolute()
+
+    @property
+    def slug(self) -> str:
+        readable = re.sub(r"[^A-Za-z0-9.-]+", "-", Path(self.source).name)
+        return f"{readable}-{digest(self.source, self.revision, self.pipeline, self.variant)[:8]}"
+
+
+class Pin(Stored):
+    source: str
+    revision: str
+    """The hub commit, or a hash of all local files."""
+    stamp: str | None = None
+
+
+def stamp_of(path: Path, skipping: Sequence[Path] = ()) -> str:
+    """A cheap digest that changes whenever a file under `path` is written, added or removed."""
+    stats = {str(file): file.stat() for file in files_under(path, skipping)}
+    return digest({name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()})
+
+
+class Hub:
+    """Resolves each checkpoint once and pins the result, so that all jobs use the same weights."""
+
+    def __init__(self, pins: Path) -> None:
+        self._pins = pins
+
+    def pin_path(self, checkpoint: Checkpoint) -> Path:
+        return self._pins / f"{checkpoint.slug}.json"
+
+    def revision(self, checkpoint: Checkpoint) -> str:
+        path = self.pin_path(checkpoint)
+        stamp = stamp_of(Path(checkpoint.source)) if checkpoint.is_local else None
+        if path.exists() and (pin := read_record(path, Pin)).stamp == stamp:
+            return pin.revision
+        if checkpoint.is_local:
+            root = Path(checkpoint.source)
+            revision = digest(
+                {file.relative_to(root).as_posix(): file_digest(file) for file in files_under(root)}
+            )
+        else:
+            revision = _snapshot(checkpoint, checkpoint.revision, offline_first=False).name
+        write_records(path, [Pin(source=checkpoint.source, revision=revision, stamp=stamp)])
+        return revision
+
+    def path(self, checkpoint: Checkpoint) -> Path:
+        if checkpoint.is_local:
+            return Path(checkpoint.source)
+        return _snapshot(checkpoint, self.revision(checkpoint), offline_first=True)
+
+
+def _snapshot(checkpoint: Checkpoint, revision: str | None, offline_first: bool) -> Path:
+    """Fetch one copy of the weights: safetensors where the repository has them."""
+    from huggingface_hub import snapshot_download
+
+    def fetch(patterns: Sequence[str], offline: bool) -> Path:
+        ignored = [*_OTHER_RUNTIMES, *([] if checkpoint.variant else ["*.fp16.*"])]
+        return Path(
+            snapshot_download(
+                checkpoint.source,
+                revision=revision,
+                allow_patterns=[*_DESCRIPTIONS, *patterns],
+                ignore_patterns=ignored,
+                local_files_only=offline,
+            )
+        )
+
+    stem = ("*/*" if checkpoint.pipeline else "*") + (
+        f".{checkpoint.variant}*" if checkpoint.variant else ""
+    )
+    failure = "it holds no weights" + (
+        f" of variant {checkpoint.variant}" if checkpoint.variant else ""
+    )
+    for offline in (True, False) if offline_first else (False,):
+        for pattern in (f"{stem}.safetensors", f"{stem}.bin"):
+            try:
+                folder = fetch([pattern], offline)
+            except Exception as error:  # The hub client raises its own and its HTTP library's.
+                failure = first_line(error)
+                break
+            if any(folder.glob(pattern)):
+                return folder
+    raise VlbError(f"cannot get the model '{checkpoint.source}': {failure}")

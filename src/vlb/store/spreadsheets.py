@@ -1,0 +1,36 @@
+"""CSV for people to open in a spreadsheet, in which no text can act as a formula."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from vlb.store.files import atomic_path
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{round(value, 9) + 0:.12g}"
+    if isinstance(value, str) and value.lstrip("'").startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows(map(_cell, row) for row in rows)
+
+
+def read_own_csv(path: Path) -> Iterator[list[str]]:
+    """The rows of a file that `write_csv` wrote, with their text as it was."""
+    with path.open(encoding="utf-8", newline="") as file:
+        for row in list(csv.reader(file))[1:]:
+            yield [
+                cell[1:]
+                if cell[:1] == "'" and cell.lstrip("'").startswith(_FORMULA_STARTS)
+                else cell
+                for cell in row
+            ]

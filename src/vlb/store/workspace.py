@@ -1,0 +1,21 @@
+"""The stores that a job works with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vlb.store.cache import Cache
+from vlb.store.hub import Hub
+from vlb.store.images import ImageStore
+
+
+@dataclass(frozen=True)
+class Workspace:
+    images: ImageStore
+    """Images that results refer to. Reads fall back to the cache's scratch images."""
+    cache: Cache
+    hub: Hub
+
+    @classmethod
+    def at(cls, images: Path, cache: Path, pins: Path) -> "Workspace":
+        results = Cache(cache)
+        return cls(ImageStore(images, fallback=results.images), results, Hub(pins))
