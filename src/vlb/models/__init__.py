@@ -1,0 +1,1 @@
+"""Chat back ends, editors, detectors, segmenters and embedders. None knows a benchmark."""

@@ -1,0 +1,1 @@
+"""Image editors: they add an object, remove one, or paint a border."""

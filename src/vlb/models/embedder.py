@@ -1,0 +1,99 @@
+"""Image and text embeddings from CLIP, SigLIP or a plain image encoder, cached."""
+
+import base64
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from vlb.config.models import Weights
+from vlb.errors import VlbError
+from vlb.hashing import digest, sha256
+from vlb.models.weights import checkpoint_of, loading, pick_device
+from vlb.store.files import read_json
+from vlb.store.pixels import Pixels
+from vlb.store.workspace import Workspace
+
+Vectors = NDArray[np.float32]
+_BATCH = 16
+
+
+class Embedder:
+    def __init__(self, settings: Weights, workspace: Workspace, device: str = "auto") -> None:
+        self._settings = settings
+        self._workspace = workspace
+        self._device = device
+
+    def images(self, source: str, pictures: Sequence[Pixels]) -> Vectors:
+        """One row per picture. `source` is the stored image that they are taken from."""
+        keys = [digest(sha256(picture.tobytes()), picture.shape) for picture in pictures]
+        return self._cached(source, keys, pictures, self._embed_images)
+
+    def texts(self, texts: Sequence[str], source: str | None = None) -> Vectors:
+        keys = [digest(text) for text in texts]
+        return self._cached(source or digest("texts"), keys, texts, self._embed_texts)
+
+    @cached_property
+    def architecture(self) -> dict[str, Any]:
+        folder = self._workspace.hub.path(checkpoint_of(self._settings))
+        return dict(read_json(folder / "config.json"))
+
+    def _cached(
+        self, source: str, keys: list[str], items: Sequence[Any], embed: Callable[[list[Any]], Any]
+    ) -> Vectors:
+        by_key = dict(zip(keys, items, strict=True))
+
+        def run(missing: list[str]) -> list[str]:
+            batches = (missing[i : i + _BATCH] for i in range(0, len(missing), _BATCH))
+            outputs = (embed([by_key[key] for key in batch]) for batch in batches)
+            rows = (row for output in outputs for row in _pooled(output))
+            return [base64.b64encode(row.astype("<f4").tobytes()).decode() for row in rows]
+
+        stored = self._workspace.cache.shelf("embeddings", self._revision, source).fetch(keys, run)
+        return np.stack([np.frombuffer(base64.b64decode(row), dtype="<f4") for row in stored])
+
+    @cached_property
+    def _revision(self) -> str:
+        return self._workspace.hub.revision(checkpoint_of(self._settings))
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any, Any]:
+        folder = self._workspace.hub.path(checkpoint_of(self._settings))
+        with loading(self._settings.model) as transformers:
+            model = transformers.AutoModel.from_pretrained(folder).to(pick_device(self._device))
+            reads_text = hasattr(model, "get_text_features")
+            return (
+                model.eval().requires_grad_(False),
+                transformers.AutoImageProcessor.from_pretrained(folder),
+                transformers.AutoTokenizer.from_pretrained(folder) if reads_text else None,
+            )
+
+    def _embed_images(self, pictures: list[Pixels]) -> Any:
+        model, processor, _ = self._loaded
+        inputs = processor([Image.fromarray(picture) for picture in pictures], return_tensors="pt")
+        return getattr(model, "get_image_features", model)(**inputs.to(model.device))
+
+    def _embed_texts(self, texts: list[str]) -> Any:
+        model, _, tokenizer = self._loaded
+        if tokenizer is None:
+            raise VlbError(
+                f"{self._settings.model} embeds images only; name a CLIP or SigLIP model"
+            )
+        # SigLIP reads the last position, so it needs the padding that it was trained with.
+        length = model.config.text_config.max_position_embeddings
+        inputs = tokenizer(
+            texts, padding="max_length", max_length=length, truncation=True, return_tensors="pt"
+        )
+        return model.get_text_features(**inputs.to(model.device))
+
+
+def _pooled(output: Any) -> Vectors:
+    return np.asarray(getattr(output, "pooler_output", output).flatten(1).float().cpu())
+
+
+def cosines(left: Vectors, right: Vectors) -> Vectors:
+    lengths = np.outer(np.linalg.norm(left, axis=1), np.linalg.norm(right, axis=1))
+    return np.asarray(left @ right.T / lengths, dtype=np.float32)

@@ -1,0 +1,185 @@
+"""Answers requests with a transformers model in this process."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from PIL import Image
+
+from vlb.config.models import TransformersModel
+from vlb.errors import VlbError
+from vlb.models.local.decoding import Decoding, Vocabulary
+from vlb.models.local.prompting import Prompter
+from vlb.models.local.runners import Plain, Runner, SharedPrefix
+from vlb.models.requests import Reply, Request, option_reply
+from vlb.models.weights import loading, pick_device
+from vlb.progress import log
+from vlb.records import group_by
+from vlb.store.images import ImageStore
+
+# The architectures on which the tests compare the shared prefix with the plain path.
+SHARES_PREFIX = frozenset({"idefics3", "llama"})
+
+
+@dataclass(frozen=True)
+class _Row:
+    request: Request
+    tail: list[int]
+    continuation: int = 0
+    """Which of the request's continuations the tail ends with."""
+    targets: tuple[int, ...] = ()
+
+
+class TransformersBackend:
+    def __init__(self, settings: TransformersModel, folder: Path, images: ImageStore) -> None:
+        device = pick_device(settings.device)
+        with loading(settings.model) as transformers:
+            self._model, processor = _load(transformers, settings, folder, device)
+        self._images = images
+        self._batch_size = settings.batch_size
+        self._prompter = Prompter(processor, device, self._model.dtype)
+        self._vocabulary = Vocabulary(self._prompter.tokenizer, self._model)
+        text_config = self._model.config.get_text_config()
+        self._context = getattr(text_config, "max_position_embeddings", None) or float("inf")
+        self._window = getattr(text_config, "sliding_window", None) or float("inf")
+        self.shares_prefix = self._model.config.model_type in SHARES_PREFIX
+        if not self.shares_prefix:
+            log.warning(
+                "%s: a shared image prefix is not verified for the architecture '%s', so each "
+                "question runs on its own",
+                settings.model,
+                self._model.config.model_type,
+            )
+
+    def answer(self, groups: Sequence[Sequence[Request]]) -> Iterator[dict[Request, Reply]]:
+        for group in groups:
+            # Text-only requests form one large group; parts of it reach the cache as they finish.
+            step = len(group) if group[0].pictures else 16 * self._batch_size
+            for start in range(0, len(group), step):
+                yield self._answer_group(group[start : start + step])
+
+    @torch.inference_mode()
+    def _answer_group(self, group: Sequence[Request]) -> dict[Request, Reply]:
+        replies = {request: error for request in group if (error := self._unsendable(request))}
+        texts = {r: self._prompter.render(r) for r in group if r not in replies}
+        images = [Image.fromarray(self._images.pixels(sha)) for sha in group[0].pictures]
+        split = texts and self.shares_prefix and self._prompter.split([*texts.values()], images)
+        if split:
+            tails = dict(zip(texts, split[1], strict=True))
+            return replies | self._run(SharedPrefix, split[0], 0, tails, texts)
+        for request, text in texts.items():
+            inputs = self._prompter.encode(text, images)
+            tails = {request: inputs["input_ids"][0, -1:].tolist()}
+            replies |= self._run(Plain, inputs, 1, tails, texts)
+        return replies
+
+    def _unsendable(self, request: Request) -> Reply | None:
+        texts = (item for m in request.messages for item in m.content if isinstance(item, str))
+        marker = next((m for text in texts for m in self._prompter.placeholders if m in text), None)
+        if marker is None:
+            return None
+        return Reply(status="error", detail=f"the text holds {marker}, the model's image marker")
+
+    def _run(
+        self,
+        make_runner: Callable[[Any, dict[str, Any]], Runner],
+        inputs: dict[str, Any],
+        overlap: int,
+        tails: dict[Request, list[int]],
+        texts: dict[Request, str],
+    ) -> dict[Request, Reply]:
+        """`overlap` counts the tokens that `inputs` and each tail have in common."""
+        start = inputs["input_ids"].shape[1] - overlap
+        replies, rows = {}, []
+        for request, tail in tails.items():
+            own = self._rows(request, tail, texts[request])
+            needed = start + max(len(row.tail) for row in own) + request.max_tokens
+            if needed > self._context:
+                detail = f"{needed} tokens do not fit the model's context of {self._context}"
+                replies[request] = Reply(status="error", detail=detail)
+            else:
+                rows += own
+        if not rows:
+            return replies
+        runner = make_runner(self._model, inputs)
+        likelihoods: dict[Request, list[float]] = {}
+        for batch in self._batches(rows, start, alone=make_runner is Plain):
+            if batch[0].request.continuations:
+                for row, total in zip(batch, _log_likelihoods(runner, batch), strict=True):
+                    empty = [0.0] * len(row.request.continuations)
+                    likelihoods.setdefault(row.request, empty)[row.continuation] = total
+            else:
+                answered = self._choose if batch[0].request.options else self._generate
+                replies |= zip((row.request for row in batch), answered(runner, batch), strict=True)
+        replies |= {request: Reply(scores=scores) for request, scores in likelihoods.items()}
+        return {
+            request: reply.model_copy(update={"prompt_tokens": start + len(tails[request])})
+            for request, reply in replies.items()
+        }
+
+    def _rows(self, request: Request, tail: list[int], text: str) -> list[_Row]:
+        if not request.continuations:
+            return [_Row(request, tail)]
+        encoded = [self._prompter.continuation_ids(text, c) for c in request.continuations]
+        return [_Row(request, tail + ids[:-1], i, tuple(ids)) for i, ids in enumerate(encoded)]
+
+    def _batches(self, rows: list[_Row], start: int, alone: bool) -> Iterator[list[_Row]]:
+        # Padding would use up part of a sliding window, so there only equal lengths go together.
+        longest = start + max(len(r.tail) for r in rows) + max(r.request.max_tokens for r in rows)
+        exact = longest > self._window
+        size = 1 if alone else self._batch_size
+
+        def kind(row: _Row) -> tuple[bool, bool, int]:
+            return bool(row.request.options), bool(row.targets), len(row.tail) if exact else 0
+
+        for alike in group_by(sorted(rows, key=lambda row: len(row.tail)), kind).values():
+            yield from (alike[i : i + size] for i in range(0, len(alike), size))
+
+    def _generate(self, runner: Runner, batch: list[_Row]) -> list[Reply]:
+        decodings = [Decoding(row.request, self._vocabulary) for row in batch]
+        runner.generate([row.tail for row in batch], decodings)
+        return [decoding.reply() for decoding in decodings]
+
+    def _choose(self, runner: Runner, batch: list[_Row]) -> list[Reply]:
+        chances = _finite(runner.last_logits([row.tail for row in batch], 1))[:, 0].softmax(dim=-1)
+        return [
+            option_reply(
+                row.request.options,
+                [float(own[self._prompter.option_ids(o)].sum()) for o in row.request.options],
+            )
+            for row, own in zip(batch, chances, strict=True)
+        ]
+
+
+def _log_likelihoods(runner: Runner, batch: list[_Row]) -> list[float]:
+    count = max(len(row.targets) for row in batch)
+    logits = runner.last_logits([row.tail for row in batch], count)
+    totals = []
+    for row, own in zip(batch, logits, strict=True):
+        scores = _finite(own[count - len(row.targets) :]).log_softmax(dim=-1)
+        totals.append(float(scores[range(len(row.targets)), list(row.targets)].sum()))
+    return totals
+
+
+def _finite(logits: torch.Tensor) -> torch.Tensor:
+    if logits.isnan().any():
+        raise VlbError("its output is not a number; try dtype bfloat16 or float32")
+    return logits.float()
+
+
+def _load(
+    transformers: Any, settings: TransformersModel, folder: Path, device: str
+) -> tuple[Any, Any]:
+    trust = {"trust_remote_code": settings.trust_remote_code}
+    config = transformers.AutoConfig.from_pretrained(folder, **trust)
+    sees_images = hasattr(config, "vision_config")
+    model_class, processor_class = (
+        (transformers.AutoModelForImageTextToText, transformers.AutoProcessor)
+        if sees_images
+        else (transformers.AutoModelForCausalLM, transformers.AutoTokenizer)
+    )
+    dtype = "float32" if settings.dtype == "auto" and device == "cpu" else settings.dtype
+    model = model_class.from_pretrained(folder, dtype=dtype, **trust).to(device).eval()
+    return model, processor_class.from_pretrained(folder, **settings.processor, **trust)

@@ -1,0 +1,86 @@
+"""What is asked of a chat model, and what comes back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal, Protocol
+
+from vlb.hashing import digest
+from vlb.records import Record, ReplyStatus
+
+
+@dataclass(frozen=True)
+class Picture:
+    sha256: str
+
+
+Content = str | Picture
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: tuple[Content, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    max_tokens: int = 1
+    temperature: float = 0
+    seed: int = 0
+    schema: str | None = None
+    """A JSON schema that the reply must follow."""
+    options: tuple[str, ...] = ()
+    """Instead of a reply: how likely each one-token answer is, as shares that sum to 1."""
+    continuations: tuple[str, ...] = ()
+    """Instead of a reply: the log-likelihood of each text as the reply's start."""
+
+    @property
+    def key(self) -> str:
+        # Empty fields stay out, so that a field added later leaves old entries valid.
+        return digest({name: value for name, value in asdict(self).items() if value})
+
+    @property
+    def pictures(self) -> list[str]:
+        items = (item for message in self.messages for item in message.content)
+        return [item.sha256 for item in items if isinstance(item, Picture)]
+
+    @property
+    def lead(self) -> tuple[tuple[str, Content], ...]:
+        """Everything up to the last picture: requests with one lead can share their prefill."""
+        items = [(message.role, item) for message in self.messages for item in message.content]
+        while items and not isinstance(items[-1][1], Picture):
+            items.pop()
+        return tuple(items)
+
+
+class Reply(Record):
+    text: str = ""
+    status: ReplyStatus = "ok"
+    detail: str | None = None
+    scores: list[float] | None = None
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+
+
+def user(*content: Content) -> tuple[Message, ...]:
+    return (Message("user", content),)
+
+
+def spellings(option: str) -> set[str]:
+    """The ways a model may write a one-token answer. A letter keeps its case: 'a' is a word."""
+    if len(option) == 1:
+        return {option}
+    return {option.lower(), option.capitalize(), option.upper()}
+
+
+def option_reply(options: Sequence[str], masses: Sequence[float]) -> Reply:
+    if (total := sum(masses)) == 0:
+        return Reply(detail="none of the options is among the likely first tokens")
+    shares = [mass / total for mass in masses]
+    return Reply(text=options[shares.index(max(shares))], scores=shares)
+
+
+class Backend(Protocol):
+    def answer(self, groups: Sequence[Sequence[Request]]) -> Iterator[dict[Request, Reply]]:
+        """Yield replies in batches as they finish. Each group's requests have one lead."""

@@ -1,0 +1,47 @@
+"""Finding, loading and placing the weights of local models."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from vlb.config.bootstrap import DiffusersEditor, Masks, PowerPaintEditor
+from vlb.config.models import Weights
+from vlb.errors import VlbError, first_line, require
+from vlb.progress import log
+from vlb.store.hub import Checkpoint
+
+
+def checkpoint_of(settings: Weights) -> Checkpoint:
+    if isinstance(settings, Masks) and settings.checkpoint:
+        return Checkpoint(str(settings.checkpoint))
+    if isinstance(settings, DiffusersEditor):
+        return Checkpoint(settings.model, settings.revision, True, settings.variant)
+    return Checkpoint(settings.model, settings.revision, isinstance(settings, PowerPaintEditor))
+
+
+def checkpoints_of(settings: object) -> list[Checkpoint]:
+    """Every checkpoint that a section of the config loads."""
+    if isinstance(settings, PowerPaintEditor):
+        return [checkpoint_of(settings), Checkpoint(settings.base, None, True, settings.variant)]
+    return [checkpoint_of(settings)] if isinstance(settings, Weights) else []
+
+
+def pick_device(wanted: str) -> str:
+    has_cuda = require("torch", "models").cuda.is_available()
+    if wanted.startswith("cuda") and not has_cuda:
+        raise VlbError(f"device is '{wanted}', but torch finds no CUDA GPU")
+    return wanted if wanted != "auto" else "cuda" if has_cuda else "cpu"
+
+
+@contextmanager
+def loading(source: object) -> Iterator[Any]:
+    """Give transformers, with its progress bars off, and word a failure to load as one line."""
+    log.info("loading %s", source)
+    transformers = require("transformers", "models")
+    transformers.logging.disable_progress_bar()
+    try:
+        yield transformers
+    except VlbError:
+        raise
+    except Exception as error:  # Each file format's reader has exceptions of its own.
+        raise VlbError(f"cannot load {source}: {first_line(error)}") from None
