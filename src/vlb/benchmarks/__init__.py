@@ -1,0 +1,1 @@
+"""Builders, readers and writers of benchmarks."""

@@ -1,0 +1,131 @@
+"""Builds POPE (Li et al., 2023): is this object in the image?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from vlb.benchmarks.coco import Annotation, Coco, CocoImage
+from vlb.benchmarks.draft import Draft
+from vlb.benchmarks.scenes import box_region
+from vlb.config.benchmarks import PopeBuild
+from vlb.errors import VlbError
+from vlb.hashing import seeded_order, seeded_pick
+from vlb.language.grammar import article
+from vlb.records import ImagePart, Sample, TextPart
+
+Question = tuple[str, bool]
+"""An object, and whether it is there."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    image: CocoImage
+    positives: dict[str, list[Annotation]]
+    """Every object that may be asked with the answer yes, in annotation order."""
+    never_negative: frozenset[str]
+
+
+class Statistics:
+    """How many images show each object and each pair. Ties keep first-seen order."""
+
+    def __init__(self, images: Iterable[CocoImage]) -> None:
+        frequency: Counter[str] = Counter()
+        self.together: dict[str, Counter[str]] = defaultdict(Counter)
+        for labels in (image.labels for image in images):
+            frequency.update(labels)
+            for label in labels:
+                self.together[label].update(other for other in labels if other != label)
+        self.popular = [label for label, _ in frequency.most_common()]
+        self.alphabetical = sorted(frequency)
+        self.companions = {
+            label: [other for other, _ in counts.most_common()]
+            for label, counts in self.together.items()
+        }
+
+
+def image_keys(images: Sequence[CocoImage]) -> dict[str, str]:
+    """Each file's name in sample ids: without its suffix, unless two would then be alike."""
+    stems = {
+        image.name: image.name.removesuffix(PurePosixPath(image.name).suffix) for image in images
+    }
+    uses = Counter(stems.values())
+    return {name: stem if uses[stem] == 1 else name for name, stem in stems.items()}
+
+
+def build_pope(coco: Coco, settings: PopeBuild) -> Draft:
+    positives = {image.name: _positives(image, settings) for image in coco.images}
+    eligible = [i for i in coco.images if len(positives[i.name]) >= settings.min_objects]
+    if not eligible:
+        raise VlbError(
+            f"{coco.path}: none of its {len(coco.images)} images has {settings.min_objects} "
+            "different objects; lower min_objects"
+        )
+    chosen = seeded_order(eligible, "pope", settings.seed, name=lambda i: i.name)[: settings.limit]
+    candidates = [Candidate(image, positives[image.name], coco.may_show(image)) for image in chosen]
+    statistics = Statistics(coco.images if settings.frequencies == "file" else chosen)
+    keys = image_keys(coco.images)
+    counts = {"images dropped for too few objects": len(coco.images) - len(eligible)}
+    possible = sum(min(len(c.positives), settings.positives) for c in candidates)
+    work: list[tuple[str, Candidate, list[Question]]] = []
+    for split in dict.fromkeys(settings.splits):
+        asked = [_questions(split, c, statistics, settings) for c in candidates]
+        work += [(split, c, own) for c, own in zip(candidates, asked, strict=True) if own]
+        if short := possible - sum(map(len, asked)) // 2:
+            counts[f"{split} pairs dropped for want of a negative"] = short
+    if not work:
+        raise VlbError(f"{coco.path}: no object is absent from an image and present in another")
+    samples = (s for split, c, own in work for s in _samples(split, c, keys[c.image.name], own))
+    clusters = {c.image.name: c.image.cluster for _, c, _ in work}
+    return Draft("pope", samples, clusters, coco=coco, counts=counts)
+
+
+def _positives(image: CocoImage, settings: PopeBuild) -> dict[str, list[Annotation]]:
+    smallest = settings.min_area * image.width * image.height
+    found: dict[str, list[Annotation]] = {}
+    for annotation in image.annotations:
+        left_out = annotation.unsure or (annotation.crowd and not settings.crowds)
+        if not left_out and annotation.area >= smallest:
+            found.setdefault(annotation.label, []).append(annotation)
+    return found
+
+
+def _questions(
+    split: str, candidate: Candidate, statistics: Statistics, settings: PopeBuild
+) -> list[Question]:
+    taken = set(candidate.never_negative)
+    questions: list[Question] = []
+    for positive in list(candidate.positives)[: settings.positives]:
+        ranking = {
+            "random": [],
+            "popular": statistics.popular,
+            "adversarial": statistics.companions.get(positive, []),
+        }[split]
+        negative = next((label for label in ranking if label not in taken), None)
+        if negative is None:
+            free = [label for label in statistics.alphabetical if label not in taken]
+            if not free:
+                break
+            negative = seeded_pick(free, settings.seed, split, candidate.image.name, positive)
+        taken.add(negative)
+        questions += [(positive, True), (negative, False)]
+    return questions
+
+
+def _samples(split: str, candidate: Candidate, key: str, asked: list[Question]) -> list[Sample]:
+    image = candidate.image
+    picture = ImagePart(image=image.name)
+    return [
+        Sample(
+            id=f"{split}/{key}/{label}",
+            kind="yes_no",
+            subset=split,
+            cluster=image.cluster,
+            unit=f"{split}/{key}/{label}",
+            parts=[picture, TextPart(text=f"Is there {article(label)} {label} in the image?")],
+            answers=["yes" if present else "no"],
+            meta={"object": label},
+            regions=[box_region(a, image) for a in candidate.positives.get(label, ())],
+        )
+        for label, present in asked
+    ]
