@@ -1,0 +1,1 @@
+"""Putting samples to a model: prompts, and the order of requests."""

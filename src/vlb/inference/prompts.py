@@ -1,0 +1,71 @@
+"""From a sample to the content of a message."""
+
+from collections.abc import Iterable
+
+from vlb.config.benchmarks import PLACEHOLDER
+from vlb.errors import VlbError
+from vlb.inference.styles import BY_KIND, Style
+from vlb.models.requests import Content, Picture, Request, user
+from vlb.records import LETTERS, Part, Sample, TextPart
+
+
+def render(sample: Sample, style: Style, with_images: bool = True) -> tuple[Content, ...]:
+    """Leading images come first, whatever the template, so that questions share their prefill."""
+    items = [
+        _item(part, sample) for part in sample.parts if with_images or isinstance(part, TextPart)
+    ]
+    first_text = next((i for i, item in enumerate(items) if isinstance(item, str)), len(items))
+    before, after = (
+        _filled(half, sample) for half in _template_for(sample, style).split("{question}")
+    )
+    return _joined([*items[:first_text], before, *items[first_text:], after])
+
+
+def _item(part: Part, sample: Sample) -> Content:
+    if isinstance(part, TextPart):
+        return part.text
+    if part.sha256 is None:
+        raise VlbError(f"the sample '{sample.id}' was made without its image '{part.image}'")
+    return Picture(part.sha256)
+
+
+def _template_for(sample: Sample, style: Style) -> str:
+    """Without a hint, its line is left out."""
+    if sample.kind == "choice" and "{options}" not in style.template:
+        raise VlbError(f"prompt.template lacks {{options}}, which the sample '{sample.id}' needs")
+    if sample.hint:
+        return style.template
+    lines = style.template.split("\n")
+    kept = (line for line in lines if "{hint}" not in line or "{question}" in line)
+    return "\n".join(kept).replace("{hint} ", "")
+
+
+def _filled(template: str, sample: Sample) -> str:
+    """One pass, so braces in the sample's own text stay as they are."""
+    values = {
+        "hint": sample.hint or "",
+        "options": "\n".join(
+            f"{x}. {text}" for x, text in zip(LETTERS, sample.options, strict=False)
+        ),
+        "candidates": ", ".join(sample.candidates),
+    }
+    return PLACEHOLDER.sub(lambda found: values[found[1]], template)
+
+
+def _joined(items: Iterable[Content]) -> tuple[Content, ...]:
+    joined: list[Content] = []
+    for item in filter(None, items):
+        if isinstance(item, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += item
+        else:
+            joined.append(item)
+    return tuple(joined)
+
+
+def as_text(content: Iterable[Content]) -> str:
+    return "".join(item if isinstance(item, str) else "<image>" for item in content)
+
+
+def option_request(sample: Sample) -> Request:
+    """Asks for the probability of each answer to a yes/no or multiple-choice sample."""
+    return Request(user(*render(sample, BY_KIND[sample.kind])), options=tuple(sample.labels))

@@ -1,0 +1,71 @@
+"""Estimates with intervals clustered by source image, by the delete-one-cluster jackknife.
+
+Every metric is a function of sums over samples. Each sum is carried as a vector: first over all
+clusters, then with each cluster left out in turn. Ratios, means over seeds and differences of
+such vectors are again such vectors, so one method serves F1, MME's points and paired tests.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+Replicates = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+LEVEL = 0.95
+
+
+def ratio(numerator: Replicates, denominator: Replicates) -> Replicates:
+    undefined = np.full_like(numerator, np.nan)
+    return np.asarray(np.divide(numerator, denominator, out=undefined, where=denominator > 0))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    replicates: Replicates
+    clusters: Flags
+    """Which clusters have samples in it."""
+    n: float
+    is_share: bool = True
+
+    @property
+    def value(self) -> float:
+        return float(self.replicates[0])
+
+    @property
+    def variance(self) -> float:
+        left_out = self.replicates[1:][self.clusters]
+        return float((len(left_out) - 1) * left_out.var()) if len(left_out) > 1 else np.nan
+
+    def interval(self) -> tuple[float, float] | None:
+        """None where one image holds all the evidence."""
+        count, variance, value = int(self.clusters.sum()), self.variance, self.value
+        if np.isnan(variance) or np.isnan(value):
+            return None
+        quantile = float(stdtrit(count - 1, (1 + LEVEL) / 2))
+        if not self.is_share:
+            margin = quantile * variance**0.5
+            return value - margin, value + margin
+        # Wilson's interval at the effective sample size stays within 0 and 1. It is capped at the
+        # real size, and where all samples agree each image counts as one observation.
+        spread = value * (1 - value)
+        size = count if spread < 1e-12 else min(spread / max(variance, 1e-18), max(self.n, count))
+        weight = quantile**2 / size
+        centre = (value + weight / 2) / (1 + weight)
+        margin = (weight * max(spread, 0) + weight**2 / 4) ** 0.5 / (1 + weight)
+        return max(0.0, min(value, centre - margin)), min(1.0, max(value, centre + margin))
+
+
+def combine(parts: Sequence[Estimate], weight: float, n: float, is_share: bool) -> Estimate:
+    replicates = np.sum([part.replicates for part in parts], axis=0) * weight
+    return Estimate(replicates, np.any([part.clusters for part in parts], axis=0), n, is_share)
+
+
+def total(parts: Sequence[Estimate]) -> Estimate:
+    return combine(parts, 1, sum(part.n for part in parts), is_share=False)
+
+
+def unweighted_mean(parts: Sequence[Estimate]) -> Estimate:
+    return combine(parts, 1 / len(parts), sum(part.n for part in parts), parts[0].is_share)
