@@ -1,0 +1,1 @@
+"""Vision-Language Bootstrapping: plan, generate, check and select variants."""

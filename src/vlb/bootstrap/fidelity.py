@@ -1,0 +1,53 @@
+"""Local-FID: how far a set of edited regions lies from the same regions before the edit."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from vlb.bootstrap.gates import ImageEdit, region_crop
+from vlb.models.embedder import Embedder, Vectors
+from vlb.records import Sample, group_by
+from vlb.store.images import ImageStore
+
+
+def frechet_distance(first: Vectors, second: Vectors) -> float:
+    """Between the Gaussians fitted to two sets of rows.
+
+    The trace of the covariances' geometric mean is the nuclear norm of the product of the centred
+    data, which stays exact when there are fewer rows than features.
+    """
+    left, right = (
+        np.linalg.qr((rows - rows.mean(axis=0)) / np.sqrt(len(rows) - 1), mode="r")
+        for rows in (first.astype(np.float64), second.astype(np.float64))
+    )
+    spread = (left**2).sum() + (right**2).sum() - 2 * np.linalg.norm(left @ right.T, "nuc")
+    return max(0.0, float(((first.mean(axis=0) - second.mean(axis=0)) ** 2).sum() + spread))
+
+
+def _edits(originals: Sequence[Sample], variants: Iterable[Sample]) -> Iterator[ImageEdit]:
+    by_id = {sample.id: sample for sample in originals}
+    seen = set()
+    for variant in variants:
+        steps = variant.variant.steps if variant.variant else []
+        for old, new in zip(by_id[variant.id].images, variant.images, strict=True):
+            if old.sha256 and new.sha256 and new.sha256 != old.sha256 and new.sha256 not in seen:
+                seen.add(new.sha256)
+                yield ImageEdit(old.sha256, new.sha256, [s for s in steps if s.image == old.sha256])
+
+
+def local_fid(
+    originals: Sequence[Sample], variants: Iterable[Sample], embedder: Embedder, images: ImageStore
+) -> Iterator[tuple[str, int, float]]:
+    """Per operator: the number of regions, and the distance. V3's region is the whole frame."""
+    features = []
+    for edit in _edits(originals, variants):
+        before, after = images.pixels(edit.source), images.pixels(edit.result)
+        for step in edit.steps:
+            pair = [before, after]
+            if step.operator != "V3" and step.box:
+                pair = [region_crop(before, step.box), region_crop(after, edit.edited_box(step))]
+            features.append((step.operator, embedder.images(edit.source, pair)))
+    for operator, own in sorted(group_by(features, lambda item: item[0]).items()):
+        if len(own) >= 2:
+            stacked = np.stack([vectors for _, vectors in own])
+            yield operator, len(own), frechet_distance(stacked[:, 0], stacked[:, 1])

@@ -1,0 +1,181 @@
+"""Quality gates: small vision models that look at an edit before the judge does."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from vlb.bootstrap.cluster import Cluster
+from vlb.config.bootstrap import AestheticGate, Bootstrap, ClipScoreGate, DetectorGate
+from vlb.errors import VlbError
+from vlb.language.grammar import indefinite
+from vlb.models.detector import Detector
+from vlb.models.embedder import Embedder, cosines
+from vlb.records import Attempt, Box, Check, Step
+from vlb.store.masks import crop
+from vlb.store.pixels import Pixels
+from vlb.store.workspace import Workspace
+
+# 25 is the paper's figure. docs/calibration.md says how the one for SigLIP base was set.
+_CLIPSCORE_THRESHOLDS = {"clip": 25.0, "siglip-768": 6.0}
+_PLEASING = ("A good photo.", "A bad photo.")
+_CROP_MARGIN = 0.1
+
+
+@dataclass(frozen=True)
+class ImageEdit:
+    source: str
+    result: str
+    steps: Sequence[Step]
+
+    @property
+    def offset(self) -> tuple[int, int]:
+        """How far outpainting moved the original frame."""
+        return next((s.box[:2] for s in self.steps if s.operator == "V3" and s.box), (0, 0))
+
+    def edited_box(self, step: Step) -> Box:
+        x, y, width, height = step.box or (0, 0, 0, 0)
+        return x + self.offset[0], y + self.offset[1], width, height
+
+
+def image_edits(attempt: Attempt, cluster: Cluster) -> Iterator[ImageEdit]:
+    pairs = zip(cluster.units[attempt.unit], attempt.samples, strict=True)
+    changes = {
+        old.sha256 or "": new.sha256 or ""
+        for original, variant in pairs
+        for old, new in zip(original.images, variant.images, strict=True)
+        if old.sha256 != new.sha256
+    }
+    for source, result in changes.items():
+        yield ImageEdit(source, result, [step for step in attempt.steps if step.image == source])
+
+
+def region_crop(pixels: Pixels, box: Box) -> Pixels:
+    return crop(pixels, box, _CROP_MARGIN)
+
+
+class Gate(Protocol):
+    def check(self, edit: ImageEdit, cluster: Cluster, unit: str) -> list[Check]: ...
+
+
+class ClipScore:
+    def __init__(self, settings: ClipScoreGate, workspace: Workspace) -> None:
+        self._settings = settings
+        self._embedder = Embedder(settings, workspace, settings.device)
+        self._images = workspace.images
+        self._scores: dict[tuple[str, Box, str], float] = {}
+
+    @property
+    def _threshold(self) -> float:
+        if self._settings.threshold is not None:
+            return self._settings.threshold
+        config = self._embedder.architecture
+        family = config.get("model_type")
+        if family == "siglip":
+            family = f"siglip-{config.get('vision_config', {}).get('hidden_size', 768)}"
+        if family not in _CLIPSCORE_THRESHOLDS:
+            raise VlbError(f"bootstrap.gates: set a clipscore threshold for {self._settings.model}")
+        return _CLIPSCORE_THRESHOLDS[family]
+
+    def score(self, sha: str, box: Box, name: str) -> float:
+        if (sha, box, name) not in self._scores:
+            picture = self._embedder.images(sha, [region_crop(self._images.pixels(sha), box)])
+            text = self._embedder.texts([f"a photo of {indefinite(name)}"])
+            self._scores[sha, box, name] = round(100 * float(cosines(picture, text)[0, 0]), 2)
+        return self._scores[sha, box, name]
+
+    def check(self, edit: ImageEdit, cluster: Cluster, unit: str) -> list[Check]:
+        checks = []
+        for step in (step for step in edit.steps if step.object):
+            score = self.score(edit.result, edit.edited_box(step), step.object or "")
+            passed = (score >= self._threshold) == (step.operator == "V1")
+            failure = "does not look like" if step.operator == "V1" else "still looks like"
+            reason = None if passed else f"the edited region {failure} '{step.object}'"
+            checks.append(Check(name="clipscore", passed=passed, reason=reason, value=score))
+        return checks
+
+
+class Aesthetic:
+    """Scores as CLIP-IQA does (Wang et al., 2023): 'a good photo' against 'a bad photo'."""
+
+    def __init__(self, settings: AestheticGate, workspace: Workspace) -> None:
+        self._max_drop = settings.max_drop
+        self._embedder = Embedder(settings, workspace, settings.device)
+        self._images = workspace.images
+        self._scores: dict[str, float] = {}
+
+    def score(self, sha: str) -> float:
+        if sha not in self._scores:
+            picture = self._embedder.images(sha, [self._images.pixels(sha)])
+            good, bad = cosines(picture, self._embedder.texts(_PLEASING))[0]
+            self._scores[sha] = float(1 / (1 + np.exp(100 * (bad - good))))
+        return self._scores[sha]
+
+    def check(self, edit: ImageEdit, cluster: Cluster, unit: str) -> list[Check]:
+        if all(step.operator != "V3" for step in edit.steps):
+            return []
+        drop = round(self.score(edit.source) - self.score(edit.result), 3)
+        reason = "the outpainted image looks much worse" if drop > self._max_drop else None
+        return [Check(name="aesthetic", passed=reason is None, reason=reason, value=drop)]
+
+
+class SameObjects:
+    """Catches what no plan declares: an editor that paints, or paints over, the thing asked."""
+
+    def __init__(self, settings: DetectorGate, detector: Detector) -> None:
+        self._change = settings.change
+        self._detector = detector
+
+    def _confidence(self, sha: str) -> dict[str | None, float]:
+        return {region.label: region.score or 0 for region in reversed(self._detector.detect(sha))}
+
+    def check(self, edit: ImageEdit, cluster: Cluster, unit: str) -> list[Check]:
+        needs = cluster.needs[unit]
+        if not needs.labels:
+            return []
+        before, after = self._confidence(edit.source), self._confidence(edit.result)
+        present = frozenset().union(*needs.present)
+        # Outpainting leaves every pixel but shrinks the objects, so a lost detection is no loss.
+        can_vanish = any(step.operator != "V3" for step in edit.steps)
+        changes = {
+            f"the detector no longer finds the {label}": (
+                before.get(label, 0) - after.get(label, 0)
+            )
+            * can_vanish
+            for label in sorted(present)
+        } | {
+            f"the detector now finds {indefinite(label)}": (after[label] - before.get(label, 0))
+            * (after[label] >= self._detector.settings.sure)
+            for label in sorted(needs.labels - present)
+            if label in after
+        }
+        reason, change = max(changes.items(), key=lambda item: item[1], default=(None, 0))
+        passed = change < self._change
+        return [
+            Check(
+                name="detector",
+                passed=passed,
+                reason=None if passed else reason,
+                value=round(change, 3),
+            )
+        ]
+
+
+def make_gates(settings: Bootstrap, workspace: Workspace) -> list[Gate]:
+    gates: list[Gate] = []
+    for gate in settings.gates:
+        if isinstance(gate, ClipScoreGate):
+            gates.append(ClipScore(gate, workspace))
+        elif isinstance(gate, AestheticGate):
+            gates.append(Aesthetic(gate, workspace))
+        else:
+            gates.append(SameObjects(gate, Detector(settings.detector, workspace)))
+    return gates
+
+
+def pass_gates(attempt: Attempt, cluster: Cluster, gates: Sequence[Gate]) -> Attempt:
+    for gate in gates:
+        for edit in () if attempt.failure else image_edits(attempt, cluster):
+            attempt = attempt.checked(gate.check(edit, cluster, attempt.unit))
+    return attempt

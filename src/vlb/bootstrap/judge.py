@@ -1,0 +1,88 @@
+"""The judge: a chat model that says whether a variant keeps its answer."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from vlb.bootstrap.templates import Templates
+from vlb.config.bootstrap import Judge as JudgeSettings
+from vlb.inference.prompts import option_request
+from vlb.models.chat import Chat
+from vlb.models.requests import Picture, Reply, Request, user
+from vlb.records import Attempt, Check, Sample, Step
+from vlb.scoring.parsers import read_yes_no
+
+
+@dataclass(frozen=True)
+class _Question:
+    requests: tuple[Request, ...]
+    read: Callable[..., Check]
+
+
+class Judge:
+    def __init__(self, settings: JudgeSettings, chat: Chat, templates: Templates) -> None:
+        self._settings = settings
+        self._chat = chat
+        self._templates = templates
+
+    def judge(
+        self, attempts: Sequence[Attempt], units: Mapping[str, list[Sample]]
+    ) -> list[Attempt]:
+        """A unit passes only if each of its samples does."""
+        questions = [self._questions(attempt, units[attempt.unit]) for attempt in attempts]
+        requests = [request for own in questions for q in own for request in q.requests]
+        replies = dict(zip(requests, self._chat.ask(requests), strict=True))
+        return [
+            attempt.checked(q.read(*(replies[request] for request in q.requests)) for q in own)
+            for attempt, own in zip(attempts, questions, strict=True)
+        ]
+
+    def _questions(self, attempt: Attempt, originals: list[Sample]) -> list[_Question]:
+        # A circular group's rotations are one question, which is judged once.
+        pairs = zip(originals, attempt.samples, strict=True)
+        distinct = {(old.text, *sorted(old.options)): (old, new) for old, new in reversed([*pairs])}
+        questions = []
+        for original, variant in reversed(distinct.values()):
+            has_options = original.kind in ("yes_no", "choice") and original.answers
+            if self._settings.method == "paired" and has_options:
+                requests = (option_request(original), option_request(variant))
+                questions.append(_Question(requests, partial(self._read_paired, original)))
+            else:
+                steps = {step.operator: step for step in attempt.steps}.values()
+                questions += [self._verdict(original, variant, step) for step in steps]
+        return questions
+
+    def _verdict(self, original: Sample, variant: Sample, step: Step) -> _Question:
+        shown = original.model_copy(update={"answers": variant.answers})
+        prompt = self._templates.render(
+            f"judge_{step.operator}", samples=[shown], variant=variant, step=step
+        )
+        request = Request(
+            user(*map(Picture, variant.image_hashes), prompt), self._settings.max_tokens
+        )
+        return _Question((request,), _read_verdict)
+
+    def _read_paired(self, original: Sample, before: Reply, after: Reply) -> Check:
+        if not before.scores or not after.scores:
+            return _no_verdict(after if before.scores else before)
+        right = [original.labels.index(answer) for answer in original.answers]
+        old, new = (sum(scores[i] for i in right) for scores in (before.scores, after.scores))
+        return Check(
+            name="judge",
+            passed=old - new <= self._settings.max_drop,
+            reason=f"the right answer's probability went from {old:.2f} to {new:.2f}",
+            value=round(old - new, 4),
+        )
+
+
+def _read_verdict(reply: Reply) -> Check:
+    said = read_yes_no(reply.text, first_word_decides=True)
+    if said is None:
+        return _no_verdict(reply)
+    return Check(name="judge", passed=said == "yes", reason=reply.text)
+
+
+def _no_verdict(reply: Reply) -> Check:
+    """Counted apart from a no, so that a judge which cannot be read is seen for what it is."""
+    reason = f"the judge gave no verdict ({reply.status}): {reply.detail or reply.text}"
+    return Check(name="judge_unreadable", passed=False, reason=reason)

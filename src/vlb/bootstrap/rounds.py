@@ -1,0 +1,65 @@
+"""The attempt loop, unrolled: round one makes attempt 1, and round two the rest for what failed."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from vlb.bootstrap.cluster import Cluster
+from vlb.bootstrap.gates import Gate, pass_gates
+from vlb.bootstrap.generation import NOT_APPLICABLE, Generator, Order
+from vlb.bootstrap.judge import Judge
+from vlb.bootstrap.planning import ClusterPlan
+from vlb.progress import track
+from vlb.recipes import Recipe
+from vlb.records import Attempt, Sample, group_by
+
+Key = tuple[str, int, str]
+_CLUSTERS_AT_ONCE = 8
+
+
+def key_of(attempt: Attempt) -> Key:
+    return attempt.recipe, attempt.seed, attempt.unit
+
+
+def still_open(judged: Iterable[Attempt]) -> set[Key]:
+    return {key_of(a) for a in judged if a.failure and a.attempt != NOT_APPLICABLE}
+
+
+def generate_round(
+    work: Sequence[tuple[Cluster, ClusterPlan]],
+    recipes: Sequence[Recipe],
+    numbers: Sequence[int],
+    wanted: Collection[Key] | None,
+    generator: Generator,
+    gates: Sequence[Gate],
+    judged_later: bool,
+) -> Iterator[Attempt]:
+    """With no judge to come, a unit stops at the first attempt that passes here."""
+    chunks = [work[i : i + _CLUSTERS_AT_ONCE] for i in range(0, len(work), _CLUSTERS_AT_ONCE)]
+    for chunk in track(chunks, "generate"):
+        orders = [
+            Order(cluster, plan, unit, recipe, 0)
+            for cluster, plan in chunk
+            for recipe in recipes
+            for unit in cluster.units
+            if wanted is None or (recipe.name, plan.seed, unit) in wanted
+        ]
+        for number in numbers:
+            made = generator.generate([replace(order, attempt=number) for order in orders])
+            gated = [pass_gates(a, o.cluster, gates) for o, a in zip(orders, made, strict=True)]
+            yield from gated
+            orders = [o for o, a in zip(orders, gated, strict=True) if judged_later or a.failure]
+
+
+def judge_round(
+    attempts: Iterable[Attempt], units: Mapping[str, list[Sample]], judge: Judge | None
+) -> Iterator[Attempt]:
+    """Attempts after a unit's first pass are neither judged nor kept."""
+    passed: set[Key] = set()
+    for _, same_number in sorted(group_by(attempts, lambda attempt: attempt.attempt).items()):
+        due = [attempt for attempt in same_number if key_of(attempt) not in passed]
+        yield from (attempt for attempt in due if attempt.failure)
+        hopeful = [attempt for attempt in due if not attempt.failure]
+        for attempt in judge.judge(hopeful, units) if judge else hopeful:
+            if not attempt.failure:
+                passed.add(key_of(attempt))
+            yield attempt

@@ -1,0 +1,32 @@
+"""Each unit takes its first passing attempt, or else stays as it was."""
+
+from collections.abc import Iterable, Sequence
+
+from vlb.bootstrap.generation import NOT_APPLICABLE
+from vlb.records import Attempt, History, Sample, Status, by_unit, group_by
+
+
+def select(
+    originals: Sequence[Sample], attempts: Iterable[Attempt]
+) -> tuple[list[Sample], list[Attempt]]:
+    """For one recipe and seed: the variant samples and the attempt log, in the originals' order."""
+    tried = group_by(sorted(attempts, key=lambda a: a.attempt), lambda attempt: attempt.unit)
+    variants: dict[str, Sample] = {}
+    log: list[Attempt] = []
+    for unit, samples in by_unit(originals).items():
+        chosen = next((a for a in tried[unit] if not a.failure), tried[unit][-1])
+        failure = chosen.failure
+        status: Status = "fallback" if failure else "accepted"
+        history = History(
+            recipe=chosen.recipe,
+            seed=chosen.seed,
+            attempt=chosen.attempt,
+            status="not_applicable" if chosen.attempt == NOT_APPLICABLE else status,
+            steps=[] if failure else chosen.steps,
+            # The judge's reason holds probabilities, which vary with batching.
+            reason=failure.reason if failure and chosen.attempt == NOT_APPLICABLE else None,
+        )
+        for sample in samples if failure else chosen.samples:
+            variants[sample.id] = sample.model_copy(update={"variant": history})
+        log += [a if a.failure else a.model_copy(update={"samples": []}) for a in tried[unit]]
+    return [variants[sample.id] for sample in originals], log

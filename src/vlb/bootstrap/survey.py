@@ -1,0 +1,68 @@
+"""Finds what is in the images that have no annotations, as far as the recipes need it."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from vlb.bootstrap.cluster import Cluster
+from vlb.bootstrap.requirements import needs_detector, needs_sam
+from vlb.config.bootstrap import RULES, Bootstrap
+from vlb.models.detector import Detector
+from vlb.models.segmenter import Segmenter
+from vlb.progress import track
+from vlb.records import Operator, Region, Scene
+from vlb.store.masks import bounding_box, decode_mask
+from vlb.store.workspace import Workspace
+
+_SMALLEST_SEGMENT, _LARGEST_SEGMENT, _MOST_SEGMENTS = 0.002, 0.2, 20
+
+
+class Surveyor:
+    def __init__(
+        self, settings: Bootstrap, operators: Collection[Operator], workspace: Workspace
+    ) -> None:
+        self._settings = settings
+        self._operators = operators
+        self._images = workspace.images
+        self._detector = Detector(settings.detector, workspace)
+        self._segmenter = Segmenter(settings.masks, workspace)
+
+    def survey(self, clusters: Sequence[Cluster]) -> Iterator[Scene]:
+        for cluster in track(clusters, "survey"):
+            for sha in dict.fromkeys(h for s in cluster.samples for h in s.image_hashes):
+                scene = cluster.scenes.get(sha)
+                if scene is None and needs_detector(self._operators, self._settings):
+                    scene = self._detected(sha)
+                if scene is not None:
+                    yield self._outlined(scene, cluster)
+
+    def _detected(self, sha: str) -> Scene:
+        height, width = self._images.pixels(sha).shape[:2]
+        threshold = self._settings.detector.threshold
+        regions = [r for r in self._detector.detect(sha) if (r.score or 0) >= threshold]
+        return Scene(sha256=sha, width=width, height=height, annotated=False, regions=regions)
+
+    def _outlined(self, scene: Scene, cluster: Cluster) -> Scene:
+        by_model = self._settings.planner != RULES
+        # The rules planner leaves other questions' images alone, so SAM would be wasted on them.
+        understood = any(cluster.needs[u].understood for u in cluster.units_on(scene.sha256))
+        if not needs_sam(self._operators, self._settings, scene.annotated) or not (
+            by_model or understood
+        ):
+            return scene
+        regions = scene.regions
+        if not scene.annotated:
+            masks = self._segmenter.from_boxes(scene.sha256, [region.box for region in regions])
+            regions = [
+                region.model_copy(update={"mask": mask}) if decode_mask(mask).any() else region
+                for region, mask in zip(regions, masks, strict=True)
+            ]
+        if by_model and "V2" in self._operators:
+            regions = [*regions, *self._segments(scene)]
+        return scene.model_copy(update={"regions": regions})
+
+    def _segments(self, scene: Scene) -> list[Region]:
+        segments = []
+        for number, mask in enumerate(self._segmenter.automatic(scene.sha256), 1):
+            bitmap = decode_mask(mask)
+            if _SMALLEST_SEGMENT <= bitmap.mean() <= _LARGEST_SEGMENT:
+                segments.append(Region(id=f"s{number}", box=bounding_box(bitmap), mask=mask))
+        return segments[:_MOST_SEGMENTS]
