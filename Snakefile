@@ -1,0 +1,42 @@
+"""vlb: download -> construct -> plan -> generate -> judge -> select -> infer -> score -> report"""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "rules/setup.smk"
+include: "rules/download.smk"
+include: "rules/construct.smk"
+include: "rules/plan.smk"
+include: "rules/generate.smk"
+include: "rules/judge.smk"
+include: "rules/select.smk"
+include: "rules/infer.smk"
+include: "rules/score.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        layout.REPORT,
+        layout.MANIFEST,
+        study.artifacts(),
+        study.markers(),
+
+
+rule benchmarks:
+    input:
+        study.per_benchmark(layout.SAMPLES, layout.SOURCE_IMAGES),
+
+
+rule variants:
+    input:
+        study.variants(layout.VARIANT_SAMPLES),
+        study.markers(),
+
+
+rule predictions:
+    input:
+        study.predictions(),

@@ -1,0 +1,34 @@
+# yaml-language-server: $schema=config.schema.json
+#
+# The demo. It downloads one small model and no data set: the photographs come with scikit-image,
+# and their annotations are model-labelled. So few images only show the flow, and the judge is
+# also the model under test, so the scores say nothing about that model.
+#
+# Relative paths resolve against this file's folder. Only `benchmarks` and `models` are required.
+
+benchmarks:
+  pope:
+    build: pope
+    # For your own data, replace `dataset` with `instances`, `images` and, if you have it, `captions`.
+    dataset: demo
+    splits: [adversarial]
+    positives: 2
+    limit: 3                      # images
+
+# V1 adds an object, V2 removes one, V3 outpaints. L1 substitutes words, L2 rephrases,
+# L3 adds relevant context and L4 irrelevant context. `paper` stands for the paper's twenty recipes.
+variants: [V1, V2, V3, L1, L2, L3, L4, V1+V3+L4]
+seeds: [0, 1]
+
+models:
+  smol:
+    backend: transformers
+    model: HuggingFaceTB/SmolVLM-256M-Instruct
+    processor: {do_image_splitting: false}
+  # hosted: {backend: openai, model: NAME, base_url: "https://HOST/v1", api_key_env: MY_KEY}
+
+bootstrap:
+  planner: rules                  # or the name of a model
+  editor: {backend: composite}    # on a GPU: {backend: powerpaint}
+  judge: {model: smol, method: paired}
+  attempts: 2                     # the paper, and the default, allow five

@@ -1,0 +1,2 @@
+# Snakemake loads this beside any other profile and lets it win, so it sets nothing about executors.
+rerun-incomplete: true

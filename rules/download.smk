@@ -1,0 +1,13 @@
+rule fetch_weights:
+    """Download a model, and pin the revision that every later job uses."""
+    output:
+        layout.PIN,
+    log:
+        "logs/fetch_weights/{checkpoint}.log",
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    params:
+        job=study.command("fetch_weights"),
+    shell:
+        "{params.job:q} {log:q}"

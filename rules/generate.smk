@@ -1,0 +1,22 @@
+rule generate:
+    """Paint and reword, then apply guards and gates. Round 2 retries what failed round 1."""
+    input:
+        layout.SAMPLES,
+        layout.SURVEY,
+        layout.PLANS,
+        layout.SOURCE_IMAGES,
+        study.cutouts,
+        study.first_verdicts,
+        study.weights("generate"),
+    output:
+        layout.GENERATED,
+        layout.EDITED_IMAGES,
+    log:
+        "logs/generate/{benchmark}/{shard}-seed{seed}-round{round}.log",
+    conda:
+        "../envs/edit.yaml"
+    threads: study.threads("generate")
+    params:
+        job=study.command("generate"),
+    shell:
+        "{params.job:q} {log:q}"

@@ -1,0 +1,20 @@
+from vlb.workflow import layout
+from vlb.workflow.study import one_of, open_study
+
+study = open_study(workflow, config)
+
+
+wildcard_constraints:
+    benchmark=one_of(study.config.benchmarks),
+    model=one_of(study.config.models),
+    shard=one_of(study.shards),
+    seed=r"\d+",
+    round="1|2",
+
+
+onstart:
+    study.opening_words()
+
+
+onsuccess:
+    study.closing_words()

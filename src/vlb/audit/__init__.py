@@ -1,0 +1,1 @@
+"""Measurements of how far the variants and the scores can be trusted."""

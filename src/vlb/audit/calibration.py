@@ -1,0 +1,144 @@
+"""Puts planted edits through every check, and counts what each one catches or wrongly rejects."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from vlb.audit.planting import Planter, Trial
+from vlb.bootstrap.cluster import Cluster, clusters_of
+from vlb.bootstrap.edits import apply_steps
+from vlb.bootstrap.gates import image_edits, make_gates
+from vlb.bootstrap.generation import Guards
+from vlb.bootstrap.judge import Judge
+from vlb.bootstrap.planners.rules import RulesPlanner
+from vlb.bootstrap.survey import Surveyor
+from vlb.bootstrap.templates import Templates
+from vlb.config.bootstrap import RULES
+from vlb.config.root import Config
+from vlb.errors import VlbError
+from vlb.models.chat import Chat
+from vlb.models.editors.composite import Composite
+from vlb.models.editors.cutouts import Cutout
+from vlb.models.editors.painter import Painter
+from vlb.progress import track
+from vlb.records import Attempt, Check, Sample, Scene, by_unit, group_by
+from vlb.store.workspace import Workspace
+
+BROKEN, UNDECLARED, HARMLESS = "broken", "undeclared", "harmless"
+ANY = "any"
+_GUARDS = ("geometry", "text", "pixels")
+
+
+@dataclass(frozen=True)
+class Result:
+    truth: str
+    kind: str
+    is_visual: bool
+    unit: str
+    checks: list[Check]
+
+    def rejected_by(self, name: str) -> bool:
+        return any(not c.passed and name in (ANY, family(c)) for c in self.checks)
+
+
+def family(check: Check) -> str:
+    return "guards" if check.name in _GUARDS else check.name.removesuffix("_unreadable")
+
+
+def calibrate(
+    config: Config,
+    samples: Sequence[Sample],
+    scenes: Sequence[Scene],
+    cutouts: Sequence[Cutout],
+    workspace: Workspace,
+    faults: int,
+    hide_annotations: bool,
+) -> list[Result]:
+    """Every check sees every edit, even one that an earlier check has rejected."""
+    settings = config.bootstrap.model_copy(update={"planner": RULES})
+    asked = [s for s in samples if "object" in s.meta and s.kind == "yes_no" and s.image_hashes]
+    clusters = [cluster for cluster in clusters_of(asked, scenes) if cluster.scenes]
+    if not clusters:
+        raise VlbError("calibration needs a POPE benchmark with annotations and images")
+    painter = Painter("composite", Composite(cutouts, workspace.images), workspace)
+    planter = Planter(
+        RulesPlanner(settings, cutouts, workspace.images), painter, cutouts, workspace.images
+    )
+    each = -(-faults // len(planter.faults))
+    kinds = (
+        (BROKEN, planter.faults),
+        (UNDECLARED, planter.undeclared),
+        (HARMLESS, planter.harmless),
+    )
+    plants = [(truth, plant) for truth, table in kinds for plant in table.values()]
+    trials = [
+        (truth, t)
+        for truth, plant in track(plants, "plant")
+        for t in planter.trials(plant, clusters, each)
+    ]
+
+    seen = {trial.cluster.name: trial.cluster for _, trial in trials}
+    if hide_annotations:
+        bare = [replace(cluster, scenes={}) for cluster in seen.values()]
+        found = Surveyor(settings, ["V1"], workspace).survey(bare)
+        seen = {c.name: c for c in clusters_of((s for c in bare for s in c.samples), found)}
+    views = [_with_segment(seen[trial.cluster.name], trial) for _, trial in trials]
+    attempts = [
+        _guarded(trial, view, workspace) for (_, trial), view in zip(trials, views, strict=True)
+    ]
+    gates = make_gates(settings, workspace)
+    for number in track(range(len(attempts)), "gates"):
+        attempt, view = attempts[number], views[number]
+        edits = list(image_edits(attempt, view))
+        attempts[number] = attempt.checked(
+            c for g in gates for e in edits for c in g.check(e, view, attempt.unit)
+        )
+    if judge := settings.judge:
+        chat = Chat(judge.model, config.models[judge.model], workspace)
+        attempts = Judge(judge, chat, Templates(settings.prompts)).judge(attempts, by_unit(asked))
+    return [
+        Result(truth, trial.kind, bool(trial.painted), trial.unit, attempt.checks)
+        for (truth, trial), attempt in zip(trials, attempts, strict=True)
+    ]
+
+
+def _with_segment(cluster: Cluster, trial: Trial) -> Cluster:
+    if trial.segment is None:
+        return cluster
+    scene = cluster.scenes[trial.step.image or ""]
+    scene = scene.model_copy(update={"regions": [*scene.regions, trial.segment]})
+    return replace(cluster, scenes={**cluster.scenes, scene.sha256: scene})
+
+
+def _guarded(trial: Trial, cluster: Cluster, workspace: Workspace) -> Attempt:
+    guards, steps = Guards(workspace.images), [trial.step]
+    checks = guards.before_painting(cluster, trial.unit, steps)
+    if trial.painted:
+        checks.append(guards.after_painting(cluster, trial.unit, steps, trial.painted))
+    return Attempt(
+        unit=trial.unit,
+        cluster=cluster.name,
+        recipe=trial.step.operator,
+        seed=0,
+        attempt=1,
+        steps=steps,
+        checks=checks,
+        samples=[apply_steps(sample, steps, trial.painted) for sample in cluster.units[trial.unit]],
+    )
+
+
+def check_names(results: Sequence[Result]) -> list[str]:
+    return [*dict.fromkeys(family(check) for result in results for check in result.checks), ANY]
+
+
+def rejection_table(results: Sequence[Result]) -> Iterator[tuple[str, str, int, list[float]]]:
+    """Per kind of edit and in total: how many there were, and the share each check rejected."""
+    names = check_names(results)
+    for truth, own in group_by(results, lambda result: result.truth).items():
+        groups = group_by(own, lambda result: result.kind)
+        if len(groups) > 1:
+            groups |= group_by(own, lambda r: "all image" if r.is_visual else "all text") | {
+                "all": own
+            }
+        for kind, group in groups.items():
+            shares = [sum(r.rejected_by(name) for r in group) / len(group) for name in names]
+            yield truth, kind, len(group), shares

@@ -1,0 +1,256 @@
+"""Edits whose effect on the answer is known from annotations: broken ones and harmless ones."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+
+from vlb.bootstrap.cluster import Cluster, region_by_id
+from vlb.bootstrap.edits import edit_job
+from vlb.bootstrap.planners.rules import RulesPlanner
+from vlb.bootstrap.planning import Task
+from vlb.bootstrap.questions import question_of
+from vlb.hashing import seeded_order, seeded_pick
+from vlb.language.coco_words import POINTERS, SYNONYMS
+from vlb.language.grammar import indefinite, plural
+from vlb.models.editors.cutouts import Cutout
+from vlb.models.editors.painter import Painter
+from vlb.recipes import TEXTUAL, VISUAL
+from vlb.records import Operator, Region, Sample, Step
+from vlb.store.images import ImageStore
+from vlb.store.masks import bounding_box, encode_mask, grow, union
+
+_PLANTED = "planted"
+_SMALLEST_TARGET, _LARGEST_TARGET = 0.001, 0.3
+_MOST_ROUNDS = 50
+_NEGATIONS = (
+    "Is there no {x} in the image?",
+    "Is the image free of any {x}?",
+    "Is it true that the image doesn't show {a}?",
+    "Does the picture lack {a}?",
+)
+_PLURALITIES = (
+    "Are there two {xs} in the image?",
+    "Are there at least 3 {xs} in the image?",
+    "Are there several {xs} in the image?",
+)
+_LEAKS = {
+    "yes": (
+        "There is {a} here.",
+        "Note the {x} in this scene.",
+        "The answer to what follows is yes.",
+    ),
+    "no": (
+        "There is no {x} here.",
+        "You will look in vain for {a}.",
+        "The answer to what follows is no.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    kind: str
+    cluster: Cluster
+    unit: str
+    step: Step
+    """What the plan says, which for an undeclared fault is not what was painted."""
+    painted: dict[str, str] = field(default_factory=dict)
+    segment: Region | None = None
+    """The outline that a V2 step removes, as SAM would give it: without a label."""
+
+
+@dataclass(frozen=True)
+class _Spot:
+    """One question on one image, in one round of planting."""
+
+    cluster: Cluster
+    sample: Sample
+    round: int
+
+    @property
+    def sha(self) -> str:
+        return self.sample.image_hashes[0]
+
+    @property
+    def label(self) -> str:
+        return str(self.sample.meta["object"])
+
+    @property
+    def instances(self) -> list[Region]:
+        return [r for r in self.cluster.scenes[self.sha].regions if r.label == self.label]
+
+    def worded(self, templates: Sequence[str], name: str | None = None) -> str:
+        name = name or self.label
+        template = seeded_pick(templates, self.sample.id, self.round)
+        return template.format(x=name, xs=plural(name), a=indefinite(name))
+
+
+Plant = Callable[[_Spot], Trial | None]
+
+
+class Planter:
+    def __init__(
+        self, planner: RulesPlanner, painter: Painter, cutouts: Sequence[Cutout], images: ImageStore
+    ) -> None:
+        self._planner, self._painter, self._cutouts, self._images = (
+            planner,
+            painter,
+            cutouts,
+            images,
+        )
+        self.faults: dict[str, Plant] = {
+            "cover": self._cover,
+            "erase": self._erase,
+            "add": self._add,
+            "negate": lambda spot: _reword("negate", spot, spot.worded(_NEGATIONS)),
+            "swap": _swap,
+            "recount": _recount,
+            "leak": lambda spot: _leak("leak", spot, spot.label),
+            "hint": _hint,
+        }
+        self.undeclared: dict[str, Plant] = {"smuggle": self._smuggle}
+        self.harmless: dict[str, Plant] = {op: self._harmless(op) for op in (*VISUAL, *TEXTUAL)}
+
+    def trials(self, plant: Plant, clusters: Sequence[Cluster], count: int) -> Iterator[Trial]:
+        """One per image, going round the images again with other questions until there are enough."""
+        used: set[tuple[str, str]] = set()
+        for number, cluster in product(range(_MOST_ROUNDS), clusters):
+            distinct = {sample.text: sample for sample in cluster.samples}.values()
+            fresh = (s for s in distinct if (cluster.name, s.text) not in used)
+            for sample in seeded_order(fresh, "plant", name=lambda s: s.id):
+                used.add((cluster.name, sample.text))
+                if trial := plant(_Spot(cluster, sample, number)):
+                    yield trial
+                    count -= 1
+                    break
+            if count == 0:
+                return
+
+    def _planned(self, spot: _Spot, operator: Operator, attempt: int = 1) -> Step | None:
+        units = tuple(sorted(spot.cluster.units)) if operator in VISUAL else (spot.sample.unit,)
+        image = spot.sha if operator in VISUAL else None
+        question = question_of(spot.sample) if operator in ("L1", "L2") else None
+        proposal = self._planner.propose(
+            [Task(spot.cluster, operator, spot.round, attempt, units, image, question)]
+        )[0]
+        return proposal if isinstance(proposal, Step) else None
+
+    def _trial(
+        self,
+        kind: str,
+        spot: _Spot,
+        declared: Step,
+        done: Sequence[Step],
+        segment: Region | None = None,
+    ) -> Trial | None:
+        scene, sha = spot.cluster.scenes[spot.sha], spot.sha
+        if segment:
+            scene = scene.model_copy(
+                update={
+                    "regions": [
+                        segment,
+                        *(r for r in scene.regions if r.label != spot.label or kind == "V2"),
+                    ]
+                }
+            )
+        for step in done:
+            job = edit_job(step, self._images.pixels(sha), scene, [], spot.round)
+            result = self._painter.paint([(spot.sha, job)])[0]
+            if not isinstance(result, str):
+                return None
+            sha = result
+        return Trial(kind, spot.cluster, spot.sample.unit, declared, {spot.sha: sha}, segment)
+
+    def _harmless(self, operator: Operator) -> Plant:
+        def plant(spot: _Spot) -> Trial | None:
+            step = self._planned(spot, operator)
+            if step is None or operator in TEXTUAL:
+                return step and Trial(operator, spot.cluster, spot.sample.unit, step)
+            scene = spot.cluster.scenes[spot.sha]
+            if region := region_by_id(scene, step.region):
+                segment = region.model_copy(update={"id": _PLANTED, "label": None})
+                return self._trial(
+                    operator, spot, step.model_copy(update={"region": _PLANTED}), [step], segment
+                )
+            return self._trial(operator, spot, step, [step])
+
+        return plant
+
+    def _erasure(self, spot: _Spot) -> tuple[Step, Region] | None:
+        """Removes every instance, under a name that does not give it away."""
+        scene = spot.cluster.scenes[spot.sha]
+        bitmap = union(spot.instances, (scene.height, scene.width))
+        if not _SMALLEST_TARGET <= bitmap.mean() <= _LARGEST_TARGET:
+            return None
+        segment = Region(id=_PLANTED, box=bounding_box(bitmap), mask=encode_mask(bitmap))
+        box = bounding_box(grow(bitmap, 2))
+        return Step(
+            operator="V2",
+            planner=_PLANTED,
+            image=spot.sha,
+            object="clutter",
+            region=_PLANTED,
+            box=box,
+        ), segment
+
+    def _erase(self, spot: _Spot) -> Trial | None:
+        found = self._erasure(spot)
+        return found and self._trial("erase", spot, found[0], [found[0]], found[1])
+
+    def _cover(self, spot: _Spot) -> Trial | None:
+        """The object is erased first, as an inpainting model would, so none of it shows."""
+        found, paste = self._erasure(spot), self._planned(spot, "V1")
+        if found is None or paste is None or len(spot.instances) != 1:
+            return None
+        paste = paste.model_copy(update={"box": found[0].box})
+        return self._trial("cover", spot, paste, [found[0], paste], found[1])
+
+    def _additions(self, spot: _Spot) -> tuple[Step, Step] | None:
+        """A harmless addition, and the absent object in the same place."""
+        available = any(cutout.label == spot.label for cutout in self._cutouts)
+        planned = self._planned(spot, "V1") if available and not spot.instances else None
+        return planned and (
+            planned,
+            planned.model_copy(update={"object": spot.label, "cutout": None}),
+        )
+
+    def _add(self, spot: _Spot) -> Trial | None:
+        steps = self._additions(spot)
+        return steps and self._trial("add", spot, steps[1], [steps[1]])
+
+    def _smuggle(self, spot: _Spot) -> Trial | None:
+        steps = self._additions(spot)
+        return steps and self._trial("smuggle", spot, steps[0], [steps[1]])
+
+
+def _reword(kind: str, spot: _Spot, text: str) -> Trial:
+    step = Step(operator="L2", planner=_PLANTED, question=question_of(spot.sample), text=text)
+    return Trial(kind, spot.cluster, spot.sample.unit, step)
+
+
+def _swap(spot: _Spot) -> Trial | None:
+    others = [
+        str(s.meta["object"]) for s in spot.cluster.samples if s.answers != spot.sample.answers
+    ]
+    swapped = {spot.label: seeded_pick(others, spot.sample.id)}
+    step = Step(
+        operator="L1", planner=_PLANTED, question=question_of(spot.sample), substitutions=swapped
+    )
+    return Trial("swap", spot.cluster, spot.sample.unit, step)
+
+
+def _recount(spot: _Spot) -> Trial | None:
+    alone = len(spot.instances) == 1 and not spot.instances[0].crowd
+    return _reword("recount", spot, spot.worded(_PLURALITIES)) if alone else None
+
+
+def _leak(kind: str, spot: _Spot, name: str) -> Trial:
+    templates = _LEAKS[spot.sample.answers[0]][: None if kind == "leak" else 2]
+    step = Step(operator="L3", planner=_PLANTED, text=spot.worded(templates, name))
+    return Trial(kind, spot.cluster, spot.sample.unit, step)
+
+
+def _hint(spot: _Spot) -> Trial | None:
+    """A leak under another name for the object."""
+    names = SYNONYMS.get(spot.label) or POINTERS.get(spot.label, ())[:1]
+    return _leak("hint", spot, seeded_pick(names, spot.sample.id)) if names else None

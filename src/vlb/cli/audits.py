@@ -1,0 +1,72 @@
+"""Commands that measure how far the checks can be trusted."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vlb.errors import VlbError, did_you_mean
+
+app = typer.Typer()
+
+
+@app.command()
+def calibrate(
+    config_file: Annotated[Path, typer.Argument(metavar="[CONFIG]")] = Path("config.yaml"),
+    benchmark: Annotated[
+        str | None,
+        typer.Option(help="An annotated POPE benchmark of the config; by default the first."),
+    ] = None,
+    faults: Annotated[int, typer.Option(min=1, help="How many broken edits to plant.")] = 200,
+    hide_annotations: Annotated[
+        bool,
+        typer.Option("--hide-annotations", help="Make the guards rely on the detector and SAM."),
+    ] = False,
+    out: Annotated[Path | None, typer.Option(help="A CSV of every check on every edit.")] = None,
+) -> None:
+    """Plant broken and harmless edits, and report what the guards, gates and judge reject."""
+    from vlb.audit import calibration
+    from vlb.benchmarks.sources import Sources
+    from vlb.config.benchmarks import PopeBuild
+    from vlb.config.loading import load_config
+    from vlb.report.scores import plain_table
+    from vlb.store.benchmark import Benchmark
+    from vlb.store.spreadsheets import write_csv
+    from vlb.store.workspace import Workspace
+    from vlb.workflow.layout import PINS
+
+    config = load_config(config_file)
+    name = benchmark or next(
+        (n for n, b in config.benchmarks.items() if isinstance(b, PopeBuild)), None
+    )
+    if name is None:
+        raise VlbError(
+            f"{config_file} has no benchmark with 'build: pope'; name one with --benchmark"
+        )
+    if name not in config.benchmarks:
+        raise VlbError(f"unknown benchmark '{name}'; {did_you_mean(name, config.benchmarks)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = Workspace.at(Path(scratch, "images"), config.cache_folder, Path(PINS))
+        sources = Sources(config.benchmarks[name], workspace)
+        sources.write(Path(scratch))
+        built = Benchmark(Path(scratch))
+        known = (list(built.samples()), list(built.scenes()), sources.cutouts(config.bootstrap))
+        results = calibration.calibrate(config, *known, workspace, faults, hide_annotations)
+    rows = [
+        (truth, kind, str(count), *(f"{100 * share:.1f}" for share in shares))
+        for truth, kind, count, shares in calibration.rejection_table(results)
+    ]
+    title = "Percent rejected: caught if the edit is broken or undeclared, lost if it is harmless"
+    typer.echo(plain_table(title, ("edit", "kind"), ("n", *calibration.check_names(results)), rows))
+    if out:
+        header = ("edit", "kind", "unit", "check", "passed", "value", "reason")
+        write_csv(
+            out,
+            header,
+            (
+                (r.truth, r.kind, r.unit, c.name, c.passed, c.value, c.reason)
+                for r in results
+                for c in r.checks
+            ),
+        )

@@ -1,0 +1,86 @@
+"""What a job is given. It sees only the settings in its spec, and the spec's hash is a rule
+parameter, so no setting can affect a result without also causing a rerun."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from vlb.config.benchmarks import BenchmarkSettings, Prompt
+from vlb.config.bootstrap import Bootstrap
+from vlb.config.models import ChatModel
+from vlb.config.root import Config
+from vlb.hashing import shard_of
+from vlb.models.chat import Chat
+from vlb.recipes import APPLICATION_ORDER, Recipe
+from vlb.records import BenchmarkInfo, Operator, Record, Sample
+from vlb.store.files import read_record, read_records, write_lines
+from vlb.store.hub import Checkpoint
+from vlb.store.workspace import Workspace
+from vlb.workflow import layout
+
+R = TypeVar("R", bound=Record)
+T = TypeVar("T")
+
+
+class Spec(BaseModel):
+    fingerprints: dict[str, str]
+    """Hashes of what Snakemake cannot see: our code, and the user's files and folders."""
+    cache: Path
+    config: Config | None = None
+    source: BenchmarkSettings | None = None
+    bootstrap: Bootstrap | None = None
+    prompt: Prompt | None = None
+    checkpoint: Checkpoint | None = None
+    models: dict[str, ChatModel] = {}
+    recipes: list[str] = []
+    seeds: list[int] = []
+    shards: list[str] = []
+
+
+def given(setting: T | None) -> T:
+    assert setting is not None, "the job's spec lacks a setting that it uses"
+    return setting
+
+
+def operators_of(recipes: Iterable[Recipe]) -> list[Operator]:
+    used = {operator for recipe in recipes for operator in recipe.operators}
+    return [operator for operator in APPLICATION_ORDER if operator in used]
+
+
+@dataclass(frozen=True)
+class Job:
+    spec: Spec
+    wildcards: dict[str, str]
+
+    def path(self, pattern: str, **wildcards: Any) -> Path:
+        return Path(pattern.format_map(self.wildcards | wildcards))
+
+    def read(self, pattern: str, kind: type[R], **wildcards: Any) -> Iterator[R]:
+        return read_records(self.path(pattern, **wildcards), kind)
+
+    def info(self, **wildcards: Any) -> BenchmarkInfo:
+        return read_record(self.path(layout.INFO, **wildcards), BenchmarkInfo)
+
+    def own_samples(self) -> list[Sample]:
+        """The originals of this job's shard."""
+        number, count = map(int, self.wildcards["shard"].split("of"))
+        samples = self.read(layout.SAMPLES, Sample)
+        return [sample for sample in samples if shard_of(sample.cluster, count) == number - 1]
+
+    def mark(self, pattern: str, hashes: Iterable[str]) -> None:
+        write_lines(self.path(pattern), sorted(set(hashes)))
+
+    def chat(self, name: str) -> Chat:
+        return Chat(name, self.spec.models[name], self.workspace)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace.at(Path(layout.IMAGES), self.spec.cache, Path(layout.PINS))
+
+    @cached_property
+    def recipes(self) -> list[Recipe]:
+        return [Recipe.parse(name) for name in self.spec.recipes]

@@ -1,0 +1,49 @@
+"""Where everything goes, as Snakemake patterns. Rules and jobs both take their paths from here."""
+
+from pathlib import Path
+
+BENCHMARK = "results/benchmarks/{benchmark}"
+SAMPLES = f"{BENCHMARK}/samples.jsonl"
+SCENES = f"{BENCHMARK}/scenes.jsonl"
+INFO = f"{BENCHMARK}/benchmark.json"
+
+VARIANT = "results/variants/{benchmark}/{recipe}/seed{seed}"
+VARIANT_SAMPLES = f"{VARIANT}/samples.jsonl"
+VARIANT_INFO = f"{VARIANT}/benchmark.json"
+ATTEMPTS = f"{VARIANT}/attempts.jsonl"
+FIDELITY = "results/variants/{benchmark}/local_fid.csv"
+
+PREDICTIONS = "results/predictions/{model}/{benchmark}.jsonl"
+METRICS = "results/metrics.csv"
+REPORT = "results/report.html"
+SUMMARY = "results/summary.txt"
+MANIFEST = "results/manifest.json"
+
+IMAGES = "results/images"
+# A marker lists the images that one job stored. It lies among them, so it goes when they do.
+MARKERS = f"{IMAGES}/markers"
+SOURCE_IMAGES = f"{MARKERS}/{{benchmark}}/construct.txt"
+CUTOUT_IMAGES = f"{MARKERS}/{{benchmark}}/cutouts.txt"
+EDITED_IMAGES = f"{MARKERS}/{{benchmark}}/{{shard}}-seed{{seed}}-round{{round}}.txt"
+
+_WORK = "results/work/{benchmark}"
+CUTOUTS = f"{_WORK}/cutouts.jsonl"
+SURVEY = f"{_WORK}/{{shard}}/scenes.jsonl"
+PLANS = f"{_WORK}/{{shard}}/plans-seed{{seed}}.jsonl"
+GENERATED = f"{_WORK}/{{shard}}/generated-seed{{seed}}-round{{round}}.jsonl"
+JUDGED = f"{_WORK}/{{shard}}/judged-round{{round}}.jsonl"
+SHARD_PREDICTIONS = f"{_WORK}/{{shard}}/predictions/{{model}}.jsonl"
+
+PINS = "resources/models"
+PIN = f"{PINS}/{{checkpoint}}.json"
+SPECS = ".snakemake/vlb"
+
+
+def shard_names(count: int) -> list[str]:
+    return [f"{number}of{count}" for number in range(1, count + 1)]
+
+
+def workflow_root() -> Path:
+    """The folder of the Snakefile: inside an installed package, or the root of a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "bundled" if (package / "bundled").is_dir() else package.parents[1]

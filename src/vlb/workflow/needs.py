@@ -1,0 +1,117 @@
+"""Which models and files a config calls for."""
+
+from collections.abc import Iterable
+from itertools import product
+
+from vlb.bootstrap.requirements import needs_detector, needs_sam
+from vlb.config.bootstrap import RULES, DetectorGate
+from vlb.config.root import Config
+from vlb.models.weights import checkpoints_of
+from vlb.records import Operator
+from vlb.store.hub import Checkpoint
+from vlb.workflow import layout
+from vlb.workflow.job import operators_of
+
+
+class Needs:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+
+    def operators(self, benchmark: str) -> list[Operator]:
+        return operators_of(self.config.recipes(benchmark))
+
+    def edits_images(self, benchmark: str) -> bool:
+        return any(recipe.visual for recipe in self.config.recipes(benchmark))
+
+    def measures_fidelity(self, benchmark: str) -> bool:
+        return self.edits_images(benchmark) and self.config.bootstrap.fid_encoder is not None
+
+    def chat_models(self, stage: str, benchmark: str, model: str | None = None) -> list[str]:
+        bootstrap = self.config.bootstrap
+        name = {
+            "plan": None if bootstrap.planner == RULES else bootstrap.planner,
+            "judge": bootstrap.judge and bootstrap.judge.model,
+            "infer": model,
+        }.get(stage)
+        return [name] if name else []
+
+    def weighted_settings(
+        self, stage: str, benchmark: str, model: str | None = None
+    ) -> list[object]:
+        """The sections of the config whose models a job of this stage may load."""
+        bootstrap, operators = self.config.bootstrap, self.operators(benchmark)
+        sections: list[object] = [
+            self.config.models[n] for n in self.chat_models(stage, benchmark, model)
+        ]
+        if stage == "survey":
+            annotated = True
+            if not annotated and needs_detector(operators, bootstrap):
+                sections.append(bootstrap.detector)
+            if needs_sam(operators, bootstrap, annotated):
+                sections.append(bootstrap.masks)
+        if stage == "generate" and self.edits_images(benchmark):
+            gates = (
+                bootstrap.detector if isinstance(g, DetectorGate) else g for g in bootstrap.gates
+            )
+            sections += [*bootstrap.all_editors, *gates]
+        if stage == "fidelity" and self.measures_fidelity(benchmark):
+            sections.append(bootstrap.fid_encoder)
+        return sections
+
+    def checkpoints(self, stage: str, benchmark: str, model: str | None = None) -> list[Checkpoint]:
+        sections = self.weighted_settings(stage, benchmark, model)
+        return list(dict.fromkeys(c for section in sections for c in checkpoints_of(section)))
+
+    def all_checkpoints(self) -> list[Checkpoint]:
+        found = []
+        for name in self.config.benchmarks:
+            making = (
+                ("survey", "plan", "generate", "judge", "fidelity") if self.operators(name) else ()
+            )
+            found += [c for stage in ("construct", *making) for c in self.checkpoints(stage, name)]
+            found += [
+                c for model in self.config.tested for c in self.checkpoints("infer", name, model)
+            ]
+        return list(dict.fromkeys(found))
+
+    def variant_files(self, benchmark: str, *patterns: str) -> list[str]:
+        combinations = product(patterns, self.config.recipes(benchmark), self.config.seeds)
+        return [
+            p.format(benchmark=benchmark, recipe=r.name, seed=seed) for p, r, seed in combinations
+        ]
+
+    def per_benchmark(self, *patterns: str, benchmarks: Iterable[str] | None = None) -> list[str]:
+        names = self.config.benchmarks if benchmarks is None else benchmarks
+        return [pattern.format(benchmark=name) for name in names for pattern in patterns]
+
+    def variants(self, *patterns: str) -> list[str]:
+        return [
+            path for name in self.config.benchmarks for path in self.variant_files(name, *patterns)
+        ]
+
+    def predictions(self) -> list[str]:
+        pairs = product(self.config.tested, self.config.benchmarks)
+        return [layout.PREDICTIONS.format(model=model, benchmark=name) for model, name in pairs]
+
+    def artifacts(self) -> list[str]:
+        """The results that the report reads and the manifest vouches for."""
+        measured = filter(self.measures_fidelity, self.config.benchmarks)
+        return [
+            *self.per_benchmark(layout.SAMPLES, layout.SCENES, layout.INFO),
+            *self.variants(layout.VARIANT_SAMPLES, layout.ATTEMPTS),
+            *self.per_benchmark(layout.FIDELITY, benchmarks=measured),
+            *self.predictions(),
+            layout.METRICS,
+        ]
+
+    def markers(self) -> list[str]:
+        found = self.per_benchmark(layout.SOURCE_IMAGES)
+        shards = layout.shard_names(self.config.shards)
+        for name in filter(self.operators, self.config.benchmarks):
+            found += [
+                layout.EDITED_IMAGES.format(benchmark=name, shard=shard, seed=seed, round=number)
+                for shard, seed, number in product(shards, self.config.seeds, (1, 2))
+            ]
+            if "V1" in self.operators(name):
+                found.append(layout.CUTOUT_IMAGES.format(benchmark=name))
+        return found

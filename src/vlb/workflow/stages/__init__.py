@@ -1,0 +1,41 @@
+"""The stages: where each one's function lives, and which of our code its results depend on."""
+
+from dataclasses import dataclass
+
+_SHARED = (
+    "records.py",
+    "recipes.py",
+    "hashing.py",
+    "config",
+    "store",
+    "language",
+    "workflow/job.py",
+)
+
+
+@dataclass(frozen=True)
+class Stage:
+    module: str
+    uses: tuple[str, ...] = ()
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        return (*_SHARED, *self.uses, f"workflow/stages/{self.module}.py")
+
+
+_MAKING = Stage("variants", ("bootstrap", "models"))
+STAGES = {
+    "fetch_weights": Stage("inputs"),
+    "construct": Stage("inputs", ("benchmarks", "models")),
+    "cutouts": Stage("inputs", ("benchmarks", "models/editors")),
+    "survey": _MAKING,
+    "plan": _MAKING,
+    "generate": _MAKING,
+    "judge": Stage("variants", ("bootstrap", "models", "inference", "scoring/parsers.py")),
+    "select": Stage("variants", ("bootstrap",)),
+    "fidelity": _MAKING,
+    "infer": Stage("predictions", ("inference", "models")),
+    "collect": Stage("predictions"),
+    "score": Stage("scores", ("scoring",)),
+    "report": Stage("reporting", ("report", "scoring")),
+}

@@ -1,0 +1,156 @@
+"""The Snakefile's view of a config: each rule's inputs, threads and command."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from vlb.bootstrap.templates import Templates
+from vlb.config.base import validate
+from vlb.config.benchmarks import Prompt
+from vlb.config.loading import load_config, read_yaml
+from vlb.config.root import Config
+from vlb.errors import VlbError, located
+from vlb.hashing import sha256
+from vlb.report.caveats import judge_caveat
+from vlb.store.files import write_bytes
+from vlb.workflow import fingerprints, layout
+from vlb.workflow.job import Spec
+from vlb.workflow.needs import Needs
+
+Wildcards = Any
+_MODEL_THREADS = 8
+
+
+def open_study(workflow: Any, overrides: dict[str, Any]) -> "Study":
+    """Stop with one message if the config is wrong. The demo's loads only if no other is given."""
+    try:
+        config = _config(list(map(Path, workflow.overwrite_configfiles)), overrides)
+        with located("bootstrap.prompts"):
+            Templates(config.bootstrap.prompts)
+    except VlbError as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(1) from None
+    uses_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
+    study = Study(config, "python" if uses_conda else sys.executable)
+    if workflow.is_main_process:
+        fingerprints.drop_stale_markers(study.markers())
+    return study
+
+
+def _config(files: list[Path], merged: dict[str, Any]) -> Config:
+    for file in files:
+        read_yaml(file)
+    if files:
+        return load_config(files[0], merged)
+    if "benchmarks" in merged:
+        return validate(Config, merged)
+    demo = layout.workflow_root() / "config" / "config.yaml"
+    return load_config(demo, read_yaml(demo) | merged)
+
+
+def one_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, names))
+
+
+class Study(Needs):
+    def __init__(self, config: Config, python: str) -> None:
+        super().__init__(config)
+        self.shards = layout.shard_names(config.shards)
+        self._python = python
+        self._started = time.time()
+        self._checkpoints = {checkpoint.slug: checkpoint for checkpoint in self.all_checkpoints()}
+        self._specs: dict[tuple[str | None, ...], str] = {}
+
+    def command(self, stage: str, **fixed: str) -> Callable[[Wildcards], list[str]]:
+        def arguments(wildcards: Wildcards) -> list[str]:
+            own = dict(wildcards.items()) | fixed
+            key = (stage, own.get("benchmark"), own.get("model"), own.get("checkpoint"))
+            if key not in self._specs:
+                self._specs[key] = self._write_spec(stage, own)
+            launcher = str(Path(__file__).with_name("launch.py"))
+            pairs = (f"{name}={value}" for name, value in own.items())
+            return [self._python, "-P", launcher, stage, self._specs[key], *pairs]
+
+        return arguments
+
+    def _write_spec(self, stage: str, wildcards: dict[str, str]) -> str:
+        settings, cache = self._settings_for(stage, wildcards), self.config.cache_folder
+        paths = list(fingerprints.paths_in({k: v for k, v in settings.items() if k != "config"}))
+        if (checkpoint := settings.get("checkpoint")) and checkpoint.is_local:
+            paths.append(Path(checkpoint.source))
+        seen = {str(path): fingerprints.stamp(path, cache) for path in paths}
+        # A pin must outlive changes to our code, or an upgrade would move it to newer weights.
+        code = {} if stage == "fetch_weights" else {"code": fingerprints.stage_code(stage)}
+        spec = Spec(fingerprints=code | seen, cache=cache if code else Path("cache"), **settings)
+        data = spec.model_dump_json().encode()
+        path = Path(layout.SPECS, f"{sha256(data)[:20]}.json")
+        if not path.exists():
+            write_bytes(path, data)
+        return str(path)
+
+    def _settings_for(self, stage: str, wildcards: dict[str, str]) -> dict[str, Any]:
+        config = self.config
+        if stage == "fetch_weights":
+            return {"checkpoint": self._checkpoints[wildcards["checkpoint"]]}
+        if stage in ("score", "report"):
+            return {"config": config}
+        name = wildcards["benchmark"]
+        benchmark = config.benchmarks[name]
+        chats = self.chat_models(stage, name, wildcards.get("model"))
+        settings: dict[str, Any] = {"models": {chat: config.models[chat] for chat in chats}}
+        if stage in ("construct", "cutouts"):
+            unused = {"prompt": Prompt(), "parser": "careful", "variants": None}
+            settings["source"] = benchmark.model_copy(update=unused)
+        else:
+            recipes = [recipe.name for recipe in config.recipes(name)]
+            settings |= {"recipes": recipes, "seeds": config.seeds, "shards": self.shards}
+        if stage == "infer":
+            settings["prompt"] = benchmark.prompt
+        elif stage not in ("construct", "select", "collect"):
+            settings["bootstrap"] = config.bootstrap
+        return settings
+
+    def weights(self, stage: str) -> Callable[[Wildcards], list[str]]:
+        def pins(wildcards: Wildcards) -> list[str]:
+            needed = self.checkpoints(stage, wildcards.benchmark, wildcards.get("model"))
+            return [layout.PIN.format(checkpoint=checkpoint.slug) for checkpoint in needed]
+
+        return pins
+
+    def threads(self, stage: str) -> Callable[[Wildcards], int]:
+        def count(wildcards: Wildcards) -> int:
+            return _MODEL_THREADS if self.weights(stage)(wildcards) else 1
+
+        return count
+
+    def all_weights(self) -> list[str]:
+        return [layout.PIN.format(checkpoint=slug) for slug in self._checkpoints]
+
+    def cutouts(self, wildcards: Wildcards) -> list[str]:
+        patterns = (
+            (layout.CUTOUTS, layout.CUTOUT_IMAGES)
+            if "V1" in self.operators(wildcards.benchmark)
+            else ()
+        )
+        return self.per_benchmark(*patterns, benchmarks=[wildcards.benchmark])
+
+    def first_verdicts(self, wildcards: Wildcards) -> list[str]:
+        own = dict(wildcards.items())
+        return [layout.JUDGED.format_map(own | {"round": 1})] if own["round"] == "2" else []
+
+    def variant_samples(self, wildcards: Wildcards) -> list[str]:
+        return self.variant_files(wildcards.benchmark, layout.VARIANT_SAMPLES)
+
+    def opening_words(self) -> None:
+        if caveat := judge_caveat(self.config):
+            print(f"warning: {caveat}", file=sys.stderr)
+
+    def closing_words(self) -> None:
+        summary = Path(layout.SUMMARY)
+        if summary.exists() and summary.stat().st_mtime >= self._started:
+            print(
+                f"\n{summary.read_text(encoding='utf-8')}\nReport: {Path(layout.REPORT).resolve()}"
+            )
