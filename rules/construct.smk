@@ -1,6 +1,24 @@
+rule label:
+    """Annotate photographs that came without annotations."""
+    input:
+        study.weights("label"),
+    output:
+        layout.LABELS,
+    log:
+        "logs/label/{benchmark}.log",
+    conda:
+        "../envs/edit.yaml"
+    threads: study.threads("label")
+    params:
+        job=study.command("label"),
+    shell:
+        "{params.job:q} {log:q}"
+
+
 rule construct:
     """Build or import a benchmark, and store its images."""
     input:
+        study.source_files,
         study.weights("construct"),
     output:
         layout.SAMPLES,
@@ -20,6 +38,8 @@ rule construct:
 
 rule cutouts:
     """Cut out the objects that V1 can add."""
+    input:
+        study.source_files,
     output:
         layout.CUTOUTS,
         layout.CUTOUT_IMAGES,

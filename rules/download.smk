@@ -11,3 +11,18 @@ rule fetch_weights:
         job=study.command("fetch_weights"),
     shell:
         "{params.job:q} {log:q}"
+
+
+rule download:
+    """Fetch a known data set. Single images are fetched later, once it is known which are needed."""
+    output:
+        layout.DOWNLOADED,
+    log:
+        "logs/download/{dataset}.log",
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    params:
+        job=study.command("download"),
+    shell:
+        "{params.job:q} {log:q}"

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 log = logging.getLogger("vlb")
-_SECONDS_BETWEEN_LINES = 10
+SECONDS_BETWEEN_LINES = 10
 
 
 def track(items: Collection[T], what: str) -> Iterator[T]:
@@ -15,7 +15,7 @@ def track(items: Collection[T], what: str) -> Iterator[T]:
     for done, item in enumerate(items, 1):
         yield item
         now = time.monotonic()
-        if now - last_line >= _SECONDS_BETWEEN_LINES:
+        if now - last_line >= SECONDS_BETWEEN_LINES:
             left = (now - started) / done * (len(items) - done)
             log.info("%s: %d of %d, about %.0f s left", what, done, len(items), left)
             last_line = now

@@ -18,6 +18,7 @@ Box = tuple[int, int, int, int]
 
 ORIGINAL = "original"
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+GRADES = ("A", "B", "C", "D")
 
 
 def _is_empty(value: object) -> bool:
@@ -83,6 +84,7 @@ class Scene(Stored):
     annotated: bool
     regions: list[Region] = []
     captions: list[str] = []
+    licence: str | None = None
 
 
 class Step(Record):
@@ -95,6 +97,8 @@ class Step(Record):
     box: Box | None = None
     region: int | str | None = None
     cutout: str | None = None
+    licence: str | None = None
+    """That of the photograph which the cut-out comes from."""
     ratio: float | None = None
     editor: str | None = None
     captions: list[str] = _omitted_when_empty(list)
@@ -154,6 +158,11 @@ class Sample(Stored):
         return list(LETTERS[: len(self.options)]) if self.kind == "choice" else self.candidates
 
     @property
+    def is_lettered(self) -> bool:
+        """Whether a model sees letters beside the options."""
+        return not self.meta.get("options_in_text") or any(image.label for image in self.images)
+
+    @property
     def images(self) -> list[ImagePart]:
         return [part for part in self.parts if isinstance(part, ImagePart)]
 
@@ -177,6 +186,10 @@ class BenchmarkInfo(Stored):
     """Names the benchmark's default prompt, parser and aggregates."""
     images: str | None = None
     """The image store, relative to the benchmark's folder."""
+    original: str | None = None
+    """For a variant: the folder of the benchmark that it was made from, likewise relative."""
+    vocabulary: list[str] = _omitted_when_empty(list)
+    """For FOIL: the words that can be swapped."""
     counts: dict[str, int] = {}
     notes: list[str] = []
 

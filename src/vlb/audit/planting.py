@@ -7,6 +7,7 @@ from itertools import product
 from vlb.bootstrap.cluster import Cluster, region_by_id
 from vlb.bootstrap.edits import edit_job
 from vlb.bootstrap.planners.rules import RulesPlanner
+from vlb.bootstrap.planners.rules_image import ImagePlanner
 from vlb.bootstrap.planning import Task
 from vlb.bootstrap.questions import question_of
 from vlb.hashing import seeded_order, seeded_pick
@@ -112,7 +113,7 @@ class Planter:
         self.harmless: dict[str, Plant] = {op: self._harmless(op) for op in (*VISUAL, *TEXTUAL)}
 
     def trials(self, plant: Plant, clusters: Sequence[Cluster], count: int) -> Iterator[Trial]:
-        """One per image, going round the images again with other questions until there are enough."""
+        """One per image, then round the images again with other questions."""
         used: set[tuple[str, str]] = set()
         for number, cluster in product(range(_MOST_ROUNDS), clusters):
             distinct = {sample.text: sample for sample in cluster.samples}.values()
@@ -165,7 +166,7 @@ class Planter:
         def plant(spot: _Spot) -> Trial | None:
             step = self._planned(spot, operator)
             if step is None or operator in TEXTUAL:
-                return step and Trial(operator, spot.cluster, spot.sample.unit, step)
+                return Trial(operator, spot.cluster, spot.sample.unit, step) if step else None
             scene = spot.cluster.scenes[spot.sha]
             if region := region_by_id(scene, step.region):
                 segment = region.model_copy(update={"id": _PLANTED, "label": None})
@@ -206,13 +207,17 @@ class Planter:
         return self._trial("cover", spot, paste, [found[0], paste], found[1])
 
     def _additions(self, spot: _Spot) -> tuple[Step, Step] | None:
-        """A harmless addition, and the absent object in the same place."""
-        available = any(cutout.label == spot.label for cutout in self._cutouts)
-        planned = self._planned(spot, "V1") if available and not spot.instances else None
-        return planned and (
-            planned,
-            planned.model_copy(update={"object": spot.label, "cutout": None}),
-        )
+        """An addition of the absent object under a harmless name, and under its own."""
+        cutouts = [cutout for cutout in self._cutouts if cutout.label == spot.label]
+        harmless = self._planned(spot, "V1") if cutouts and not spot.instances else None
+        if harmless is None:
+            return None
+        present = tuple(sample.unit for sample in spot.cluster.samples if sample.answers == ["yes"])
+        planner = ImagePlanner(spot.cluster, present, spot.sha, self._images.pixels(spot.sha))
+        step = planner.add(Task(spot.cluster, "V1", spot.round, 1, present, spot.sha), cutouts)
+        if not isinstance(step, Step):
+            return None
+        return step.model_copy(update={"object": harmless.object}), step
 
     def _add(self, spot: _Spot) -> Trial | None:
         steps = self._additions(spot)

@@ -1,14 +1,15 @@
 """COCO instances and captions files, checked record by record."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from vlb.errors import VlbError
-from vlb.language.objects import Lexicon, lexicon_for
+from vlb.language.objects import Lexicon, lexicon_for, with_look_alikes
 from vlb.store.files import read_json
 
 Id = int | str
@@ -35,6 +36,7 @@ class CocoImage:
     height: int
     group: str | None = None
     """Our extension: images of one group form one statistical cluster."""
+    licence: str | None = None
     annotations: list[Annotation] = field(default_factory=list)
     captions: list[tuple[Id, str]] = field(default_factory=list)
 
@@ -53,6 +55,8 @@ class Coco:
     images: list[CocoImage]
     supercategories: dict[str, str]
     model_labelled: bool
+    located: bool
+    """False when the file only lists each image's objects, without their places."""
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -61,7 +65,18 @@ class Coco:
     def may_show(self, image: CocoImage) -> frozenset[str]:
         """Every object that is annotated in the image or named in one of its captions."""
         captions = " . ".join(text for _, text in image.captions)
-        return self.lexicon.possibly_named(captions).union(a.label for a in image.annotations)
+        shown = self.lexicon.possibly_named(captions).union(a.label for a in image.annotations)
+        # A detector may have taken the object for its look-alike.
+        return shown | with_look_alikes(image.labels) if self.model_labelled else shown
+
+
+def image_keys(images: Sequence[CocoImage]) -> dict[str, str]:
+    """Each file's name in sample ids: without its suffix, unless two would then be alike."""
+    stems = {
+        image.name: image.name.removesuffix(PurePosixPath(image.name).suffix) for image in images
+    }
+    uses = Counter(stems.values())
+    return {name: stem if uses[stem] == 1 else name for name, stem in stems.items()}
 
 
 def section(data: Any, name: str, path: Path) -> list[Any]:
@@ -139,8 +154,14 @@ class Fields:
         raise self.wrong("bbox", "four numbers: x, y, width and height")
 
 
-def read_coco(instances: Path, captions: Path | None = None) -> Coco:
-    data = read_json(instances)
+def _without_outline(record: dict[str, Any]) -> dict[str, Any]:
+    record.pop("segmentation", None)
+    return record
+
+
+def read_coco(instances: Path, captions: Path | None = None, outlines: bool = True) -> Coco:
+    """Outlines are most of a file's bulk, and serve no purpose without the images."""
+    data = read_json(instances, None if outlines else _without_outline)
     names: dict[Id, str] = {}
     supercategories: dict[str, str] = {}
     for category in (fields := Fields(data, "categories", instances)):
@@ -170,20 +191,25 @@ def read_coco(instances: Path, captions: Path | None = None) -> Coco:
         )
     if captions:
         _attach_captions(images, captions, instances)
-    info = data.get("info")
-    by_model = isinstance(info, dict) and info.get("labelled_by") == "model"
-    return Coco(instances, list(images.values()), supercategories, by_model)
+    info = data["info"] if isinstance(data.get("info"), dict) else {}
+    by_model, located = info.get("labelled_by") == "model", info.get("located") is not False
+    return Coco(instances, list(images.values()), supercategories, by_model, located)
 
 
 def _read_images(data: Any, path: Path) -> dict[Id, CocoImage]:
     images: dict[Id, CocoImage] = {}
     names: set[str] = set()
+    listed = data["licenses"] if isinstance(data.get("licenses"), list) else []
+    licences = {
+        str(x.get("id")): str(x.get("name") or x.get("url")) for x in listed if isinstance(x, dict)
+    }
     for record in (fields := Fields(data, "images", path)):
         size = (round(fields.number(key, 1)) for key in ("width", "height"))
         image = CocoImage(fields.id("id"), fields.text("file_name"), *size)  # type: ignore[arg-type]
         if image.id in images or image.name in names:
             raise fields.error("another image has this id or file name")
         image.group = None if record.get("group") is None else str(record["group"])
+        image.licence = licences.get(str(record.get("license")))
         images[image.id] = image
         names.add(image.name)
     return images

@@ -96,4 +96,5 @@ def _cut(
         base=round((box[1] + box[3]) / scene.height, 3),
         backdrop=surroundings(pixels, box),
         company=image.labels,
+        licence=image.licence,
     )

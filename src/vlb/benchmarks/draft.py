@@ -39,6 +39,7 @@ class Draft:
     coco: Coco | None = None
     counts: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    vocabulary: list[str] = field(default_factory=list)
 
 
 def read_image_file(name: str, path: Path) -> ImageFile:
@@ -90,6 +91,7 @@ def write_benchmark(draft: Draft, folder: Path, store: ImageStore, frame: Frame)
     info = BenchmarkInfo(
         protocol=draft.protocol,
         images=Path(os.path.relpath(store.root, folder)).as_posix() if hashes else None,
+        vocabulary=draft.vocabulary,
         counts=counts | draft.counts,
         notes=[*draft.notes, *(["Its annotations are model-labelled."] if by_model else [])],
     )
@@ -108,7 +110,7 @@ def _store_images(
             stored = normalise(file.data)
         sha = hashes[file.name] = store.put(stored.data)
         image = annotated.get(file.name) or annotated.get(Path(file.name).name)
-        if draft.coco and image:
+        if draft.coco and draft.coco.located and image:
             scenes[file.name] = scene_of(draft.coco, image, sha, stored, frame)
     return hashes, scenes
 

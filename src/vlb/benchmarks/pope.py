@@ -1,12 +1,12 @@
 """Builds POPE (Li et al., 2023): is this object in the image?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-from vlb.benchmarks.coco import Annotation, Coco, CocoImage
+from vlb.benchmarks.coco import Annotation, Coco, CocoImage, image_keys
 from vlb.benchmarks.draft import Draft
+from vlb.benchmarks.pope_balanced import balanced_questions
 from vlb.benchmarks.scenes import box_region
 from vlb.config.benchmarks import PopeBuild
 from vlb.errors import VlbError
@@ -31,6 +31,7 @@ class Statistics:
 
     def __init__(self, images: Iterable[CocoImage]) -> None:
         frequency: Counter[str] = Counter()
+        self.frequency = frequency
         self.together: dict[str, Counter[str]] = defaultdict(Counter)
         for labels in (image.labels for image in images):
             frequency.update(labels)
@@ -42,15 +43,6 @@ class Statistics:
             label: [other for other, _ in counts.most_common()]
             for label, counts in self.together.items()
         }
-
-
-def image_keys(images: Sequence[CocoImage]) -> dict[str, str]:
-    """Each file's name in sample ids: without its suffix, unless two would then be alike."""
-    stems = {
-        image.name: image.name.removesuffix(PurePosixPath(image.name).suffix) for image in images
-    }
-    uses = Counter(stems.values())
-    return {name: stem if uses[stem] == 1 else name for name, stem in stems.items()}
 
 
 def build_pope(coco: Coco, settings: PopeBuild) -> Draft:
@@ -69,13 +61,20 @@ def build_pope(coco: Coco, settings: PopeBuild) -> Draft:
     possible = sum(min(len(c.positives), settings.positives) for c in candidates)
     work: list[tuple[str, Candidate, list[Question]]] = []
     for split in dict.fromkeys(settings.splits):
-        asked = [_questions(split, c, statistics, settings) for c in candidates]
+        if split == "balanced":
+            asked = _balanced(candidates, statistics, settings)
+        else:
+            asked = [_questions(split, c, statistics, settings) for c in candidates]
         work += [(split, c, own) for c, own in zip(candidates, asked, strict=True) if own]
         if short := possible - sum(map(len, asked)) // 2:
             counts[f"{split} pairs dropped for want of a negative"] = short
     if not work:
         raise VlbError(f"{coco.path}: no object is absent from an image and present in another")
-    samples = (s for split, c, own in work for s in _samples(split, c, keys[c.image.name], own))
+    samples = (
+        s
+        for split, c, own in work
+        for s in _samples(split, c, keys[c.image.name], own, coco.located)
+    )
     clusters = {c.image.name: c.image.cluster for _, c, _ in work}
     return Draft("pope", samples, clusters, coco=coco, counts=counts)
 
@@ -88,6 +87,20 @@ def _positives(image: CocoImage, settings: PopeBuild) -> dict[str, list[Annotati
         if not left_out and annotation.area >= smallest:
             found.setdefault(annotation.label, []).append(annotation)
     return found
+
+
+def _balanced(
+    candidates: list[Candidate], statistics: Statistics, settings: PopeBuild
+) -> list[list[Question]]:
+    return balanced_questions(
+        [c.image.name for c in candidates],
+        [list(c.positives)[: settings.positives] for c in candidates],
+        [c.image.labels for c in candidates],
+        [c.never_negative for c in candidates],
+        statistics.together,
+        statistics.frequency,
+        settings.seed,
+    )
 
 
 def _questions(
@@ -112,7 +125,9 @@ def _questions(
     return questions
 
 
-def _samples(split: str, candidate: Candidate, key: str, asked: list[Question]) -> list[Sample]:
+def _samples(
+    split: str, candidate: Candidate, key: str, asked: list[Question], located: bool
+) -> list[Sample]:
     image = candidate.image
     picture = ImagePart(image=image.name)
     return [
@@ -125,7 +140,7 @@ def _samples(split: str, candidate: Candidate, key: str, asked: list[Question]) 
             parts=[picture, TextPart(text=f"Is there {article(label)} {label} in the image?")],
             answers=["yes" if present else "no"],
             meta={"object": label},
-            regions=[box_region(a, image) for a in candidate.positives.get(label, ())],
+            regions=[box_region(a, image) for a in candidate.positives.get(label, ()) if located],
         )
         for label, present in asked
     ]

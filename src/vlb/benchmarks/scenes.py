@@ -52,6 +52,7 @@ def scene_of(coco: Coco, image: CocoImage, sha: str, stored: Normalised, frame: 
         annotated=True,
         regions=regions,
         captions=[text for _, text in image.captions],
+        licence=image.licence,
     )
 
 

@@ -97,7 +97,7 @@ def contexts(steps: Sequence[Step]) -> list[str]:
 def apply_steps(sample: Sample, steps: Sequence[Step], painted: Mapping[str, str]) -> Sample:
     """`painted` gives the edited image for each source image that has one."""
     parts: list[Part] = [
-        part.model_copy(update={"sha256": painted[part.sha256]})
+        part.model_copy(update={"sha256": painted[part.sha256 or ""]})
         if isinstance(part, ImagePart) and part.sha256 in painted
         else part
         for part in sample.parts

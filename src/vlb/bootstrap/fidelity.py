@@ -17,7 +17,7 @@ def frechet_distance(first: Vectors, second: Vectors) -> float:
     data, which stays exact when there are fewer rows than features.
     """
     left, right = (
-        np.linalg.qr((rows - rows.mean(axis=0)) / np.sqrt(len(rows) - 1), mode="r")
+        np.asarray(np.linalg.qr((rows - rows.mean(axis=0)) / np.sqrt(len(rows) - 1), mode="r"))
         for rows in (first.astype(np.float64), second.astype(np.float64))
     )
     spread = (left**2).sum() + (right**2).sum() - 2 * np.linalg.norm(left @ right.T, "nuc")

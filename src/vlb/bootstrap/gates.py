@@ -18,7 +18,7 @@ from vlb.store.pixels import Pixels
 from vlb.store.workspace import Workspace
 
 # 25 is the paper's figure. docs/calibration.md says how the one for SigLIP base was set.
-_CLIPSCORE_THRESHOLDS = {"clip": 25.0, "siglip-768": 6.0}
+_CLIPSCORE_THRESHOLDS = {"clip": 25.0, "siglip-768": 5.5}
 _PLEASING = ("A good photo.", "A bad photo.")
 _CROP_MARGIN = 0.1
 
@@ -89,7 +89,11 @@ class ClipScore:
         checks = []
         for step in (step for step in edit.steps if step.object):
             score = self.score(edit.result, edit.edited_box(step), step.object or "")
-            passed = (score >= self._threshold) == (step.operator == "V1")
+            passed = score >= self._threshold
+            if step.operator == "V2" and step.box:
+                # Surroundings keep the score up, so falling halfway to the threshold is enough.
+                before = self.score(edit.source, step.box, step.object or "")
+                passed = not passed or score < (before + self._threshold) / 2
             failure = "does not look like" if step.operator == "V1" else "still looks like"
             reason = None if passed else f"the edited region {failure} '{step.object}'"
             checks.append(Check(name="clipscore", passed=passed, reason=reason, value=score))
@@ -146,7 +150,6 @@ class SameObjects:
             for label in sorted(present)
         } | {
             f"the detector now finds {indefinite(label)}": (after[label] - before.get(label, 0))
-            * (after[label] >= self._detector.settings.sure)
             for label in sorted(needs.labels - present)
             if label in after
         }

@@ -174,8 +174,7 @@ def _why_never(operator: Operator, cluster: Cluster, unit: str) -> str | None:
     if operator not in VISUAL:
         if not all(question_of(sample).strip() for sample in samples):
             return "the sample has no question text"
-        describes = operator in ("L3", "L4") and any(map(is_caption, samples))
-        return "context about the image would be part of its caption" if describes else None
+        return "captioning takes visual operators only" if any(map(is_caption, samples)) else None
     images = cluster.images_of(unit) if operator == "V3" else _editable(cluster, unit)
     if not images:
         return "the sample has no image to edit"

@@ -35,7 +35,8 @@ _PLAIN_WORDS = (
     | frozenset(NUMBERS)
     | word_set(
         "left right above below under beneath behind front top side next near beside between over "
-        "inside total only exactly many number count color colour appear appears visible present see "
+        "inside total only exactly many number count color colour appear appears visible present "
+        "see "
         "shown contain contains more less fewer than yes no not bigger larger smaller"
     )
 )
@@ -54,14 +55,17 @@ _ABOUT_THE_FRAME = re.compile(
     rf"\b{_SPOT}(?:[ -]\w+)? (?:of|in) {_FRAME}|\bcorners?\b"
     r"|\b(?:top|bottom|upper|lower)[ -](?:left|right|half|part)\b"
     rf"|\b(?:on|at|in|to|near) the {_SPOT}\b(?!(?: \w+){{0,2}} of\b)"
-    rf"|\b(?:part|portion|percent\w*|fraction|proportion|much|most|all|area|size|width|height) of {_FRAME}"
+    rf"|\b(?:part|portion|percent\w*|fraction|proportion|much|most|all|area|size|width|height) "
+    rf"of {_FRAME}"
     rf"|\b(?:fills?|occup\w+|takes? up|covers?|touch\w*)\b[^.?]* {_FRAME}"
-    r"|\b(?:cropped|cut off|close-?up|aspect ratio|resolution|centered|centred|coordinates?|pixels?)\b"
+    r"|\b(?:cropped|cut off|close-?up|aspect ratio|resolution|centered|centred|coordinates?"
+    r"|pixels?)\b"
     r"|\bwhere (?:is|are)\b|\b(?:position|location) of\b",
     re.IGNORECASE,
 )
 _COUNTING = re.compile(
-    rf"\bhow many\b|\b(?:number|total) of\b|\bcount\b|\b(?:{'|'.join(n for n in NUMBERS if n != 'one')})\b"
+    rf"\bhow many\b|\b(?:number|total) of\b|\bcount\b|\b"
+    rf"(?:{'|'.join(n for n in NUMBERS if n != 'one')})\b"
     r"|\b(?:only|exactly|just|than) one\b|\b(?:are|is) there \d",
     re.IGNORECASE,
 )

@@ -1,3 +1,229 @@
+"""Commands that build, import, score and export one benchmark, without the workflow."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from vlb.errors import VlbError, did_you_mean
+
 app = typer.Typer()
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The benchmark's folder.")]
+Images = Annotated[Path | None, typer.Option(metavar="DIR", help="The images. Scoring needs none.")]
+Limit = Annotated[int | None, typer.Option(metavar="IMAGES", help="Keep this many images.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Seeds the choice of images and questions.")]
+Splits = Annotated[str | None, typer.Option(metavar="A,B", help="The splits or subsets to keep.")]
+Extra = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Any other key of a benchmark in the config."),
+]
+
+
+def _settings(values: dict[str, Any], extra: list[str] | None) -> Any:
+    import yaml
+
+    from vlb.config.base import Settings, validate
+    from vlb.config.benchmarks import FoilBuild, Imported, PopeBuild
+
+    given = {key: value for key, value in values.items() if value is not None}
+    for pair in extra or ():
+        key, equals, text = pair.partition("=")
+        try:
+            given[key] = yaml.safe_load(text) if equals else True
+        except yaml.YAMLError:
+            raise VlbError(f"--set {key}: '{text}' is not valid YAML") from None
+    builds: dict[str | None, type[Settings]] = {
+        "pope": PopeBuild,
+        "foil": FoilBuild,
+        None: Imported,
+    }
+    if given.get("build") not in builds:
+        raise VlbError(
+            f"cannot build '{given['build']}'; {did_you_mean(given['build'], ('pope', 'foil'))}"
+        )
+    return validate(builds[given.get("build")], given)
+
+
+def _write(settings: Any, out: Path) -> None:
+    from vlb.benchmarks.sources import Sources
+    from vlb.store.files import staged
+    from vlb.store.workspace import Workspace
+
+    if settings.dataset not in (None, "demo") or getattr(settings, "needs_labels", False):
+        raise VlbError(
+            "downloads and unannotated photographs need the workflow, or 'vlb label' first"
+        )
+    if getattr(settings, "miner", None) and settings.miner.captioner:
+        raise VlbError("miner.captioner names a model of a config, so it needs the workflow")
+    with staged(out) as folder, tempfile.TemporaryDirectory() as scratch:
+        workspace = Workspace.at(folder / "images", Path(scratch), Path(scratch))
+        info = Sources(settings, workspace).write(folder)
+    counts = "; ".join(f"{name}: {count:,}" for name, count in info.counts.items())
+    pixels = "" if info.images or not info.counts["images"] else ", without pixels"
+    typer.echo(
+        "\n".join(
+            [f"Wrote {out / 'samples.jsonl'} as {info.protocol}{pixels} ({counts})", *info.notes]
+        )
+    )
+
+
+@app.command()
+def build(
+    kind: Annotated[str, typer.Argument(metavar="pope|foil")],
+    instances: Annotated[Path, typer.Option(metavar="FILE", help="A COCO instances file.")],
+    out: Out,
+    captions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A COCO captions file.")
+    ] = None,
+    images: Images = None,
+    splits: Splits = None,
+    limit: Limit = None,
+    seed: Seed = 0,
+    extra: Extra = None,
+) -> None:
+    """Build POPE or FOIL from COCO-format annotations."""
+    values = {"build": kind, "instances": instances, "captions": captions, "images": images}
+    _write(_settings(values | {"splits": splits, "limit": limit, "seed": seed}, extra), out)
+
+
+@app.command("import")
+def import_benchmark(
+    format_name: Annotated[str, typer.Argument(metavar="FORMAT")],
+    path: Path,
+    out: Out,
+    images: Images = None,
+    splits: Splits = None,
+    limit: Limit = None,
+    seed: Seed = 0,
+    extra: Extra = None,
+) -> None:
+    """Read a benchmark's files.
+
+    FORMAT is tsv, parquet, csv, jsonl, xlsx, pope, foil, valse, mme, demon, owleval or captions.
+    """
+    values = {"format": format_name, "path": path, "images": images}
+    _write(_settings(values | {"splits": splits, "limit": limit, "seed": seed}, extra), out)
+
+
+@app.command()
+def label(
+    images: Annotated[Path, typer.Argument(metavar="DIR")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The COCO file to write.")],
+    categories: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Your own objects to look for.")
+    ] = None,
+    objects: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="A table of image, objects and group.")
+    ] = None,
+    cache: Annotated[Path, typer.Option(metavar="DIR", help="Keeps detections and masks.")] = Path(
+        "cache"
+    ),
+    extra: Extra = None,
+) -> None:
+    """Make a COCO file for your own photographs, with a detector and SAM or from a table."""
+    from vlb.benchmarks.sources import Sources
+    from vlb.store.files import write_json
+    from vlb.store.workspace import Workspace
+
+    settings = _settings(
+        {"build": "pope", "images": images, "categories": categories, "objects": objects}, extra
+    )
+    made = Sources(settings, Workspace.at(cache / "images", cache, cache / "pins")).label([cache])
+    write_json(out, made)
+    sure = sum(not annotation.get("unsure") for annotation in made["annotations"])
+    typer.echo(f"Wrote {out} (images: {len(made['images']):,}; objects: {sure:,})")
+
+
+@app.command()
+def score(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    answers: Path,
+    parser: Annotated[
+        str, typer.Option(metavar="NAME", help="careful, or the benchmark's official one.")
+    ] = "careful",
+    out: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Every metric, as in metrics.csv.")
+    ] = None,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Score despite missing, repeated or unknown ids.")
+    ] = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default the file's name.")
+    ] = None,
+    grades: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of id and grade, A to D.")
+    ] = None,
+) -> None:
+    """Score replies: lines of {"id", "reply"}, or a file of LLaVA, MME, VLMEvalKit or lmms-eval."""
+    from vlb.benchmarks.answers import join_answers
+    from vlb.benchmarks.grades import apply_grades
+    from vlb.records import ORIGINAL
+    from vlb.report.scores import lines_of, terminal_table
+    from vlb.scoring.protocols import ALL
+    from vlb.scoring.table import Scorer, write_rows
+    from vlb.store.benchmark import Benchmark
+
+    if parser not in ("careful", "official"):
+        raise VlbError(
+            f"unknown parser '{parser}'; {did_you_mean(parser, ('careful', 'official'))}"
+        )
+    benchmark = Benchmark(folder)
+    samples, info = list(benchmark.samples()), benchmark.info()
+    if not samples:
+        raise VlbError(f"{folder} has no samples")
+    name, model = (
+        benchmark.original().folder.resolve().name,
+        model or (answers.name if answers.is_dir() else answers.stem),
+    )
+    scorer = Scorer(name, info.protocol, parser, samples)
+    joined = join_answers(answers, samples, partial)
+    predictions = joined.predictions
+    if grades:
+        predictions = apply_grades(grades, model, predictions, (sample.id for sample in samples))
+    outcomes = list(map(scorer.outcome, joined.samples, predictions))
+    history = samples[0].variant
+    rows = list(
+        scorer.rows(model, history.recipe if history else ORIGINAL, ALL, [scorer.summary(outcomes)])
+    )
+    if history:
+        rows += scorer.rows(model, history.recipe, "accepted", [scorer.accepted_summary(outcomes)])
+    if out:
+        write_rows(out, rows)
+    labels = ("scope", "subset") if history else ("subset",)
+    typer.echo(
+        "\n".join(
+            [
+                terminal_table(f"{model} on {name}", info.protocol, lines_of(rows), labels),
+                *info.notes,
+            ]
+        )
+    )
+    if joined.problems:
+        typer.echo(
+            f"A partial score, on {len(outcomes):,} of {len(samples):,} samples: "
+            f"{'; '.join(joined.problems)}",
+            err=True,
+        )
+
+
+@app.command()
+def export(
+    format_name: Annotated[str, typer.Argument(metavar="tsv|parquet|pope|foil")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="A file for tsv, otherwise a folder.")],
+) -> None:
+    """Write a benchmark or a variant for VLMEvalKit, the hub and lmms-eval, POPE or FOIL."""
+    from vlb.benchmarks.writers import WRITERS
+    from vlb.store.benchmark import Benchmark
+    from vlb.store.files import staged
+
+    if format_name not in WRITERS:
+        raise VlbError(f"unknown format '{format_name}'; {did_you_mean(format_name, WRITERS)}")
+    if format_name == "tsv":
+        WRITERS[format_name](Benchmark(folder), out)
+    else:
+        with staged(out) as staging:
+            WRITERS[format_name](Benchmark(folder), staging)
+    typer.echo(f"Wrote {out}")

@@ -88,6 +88,11 @@ def _listed(value: Any) -> Any:
     return [value] if type(value) is int else value
 
 
+def shorthand_for(key: str) -> BeforeValidator:
+    """Let a bare word stand for a section that sets only `key`."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
 AnyPath = Annotated[Path, AfterValidator(_absolute)]
 LocalPath = Annotated[Path, AfterValidator(_existing)]
 LocalFile = Annotated[LocalPath, AfterValidator(_file)]

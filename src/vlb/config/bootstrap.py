@@ -12,17 +12,13 @@ from vlb.config.base import (
     Settings,
     WeightSource,
     problem_at,
+    shorthand_for,
 )
 from vlb.config.models import Device, Weights
 
 Share = Annotated[float, Field(ge=0, le=1)]
 RULES = "rules"
 CLIP = "openai/clip-vit-base-patch32"
-
-
-def _shorthand_for(key: str) -> BeforeValidator:
-    """Let a bare word stand for a section that sets only `key`."""
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
 class CutoutSource(Settings):
@@ -80,7 +76,7 @@ class PowerPaintEditor(DiffusionEditor):
 
 
 EditorSettings = CompositeEditor | DiffusersEditor | PowerPaintEditor
-Editor = Annotated[EditorSettings, Field(discriminator="backend"), _shorthand_for("backend")]
+Editor = Annotated[EditorSettings, Field(discriminator="backend"), shorthand_for("backend")]
 
 
 class Detector(Weights):
@@ -145,7 +141,7 @@ class DetectorGate(Settings):
 
 
 GateSettings = ClipScoreGate | AestheticGate | DetectorGate
-Gate = Annotated[GateSettings, Field(discriminator="name"), _shorthand_for("name")]
+Gate = Annotated[GateSettings, Field(discriminator="name"), shorthand_for("name")]
 
 
 class Judge(Settings):
@@ -176,9 +172,9 @@ class Bootstrap(Settings):
     """What paints V1, V2 and V3."""
     editors: dict[Name, Editor] = {}
     """Further editors. Each repeats the visual recipes as `RECIPE@NAME`."""
-    detector: Annotated[Detector, _shorthand_for("model")] = Detector()
+    detector: Annotated[Detector, shorthand_for("model")] = Detector()
     """For images without annotations, and for the `detector` gate."""
-    masks: Annotated[Masks, _shorthand_for("backend")] = Masks()
+    masks: Annotated[Masks, shorthand_for("backend")] = Masks()
     """Where object outlines come from."""
     gates: Annotated[list[Gate], OneOrMany] = []
     """Any of `clipscore`, `aesthetic` and `detector`, by name or with settings."""
@@ -190,7 +186,7 @@ class Bootstrap(Settings):
     """How much V3 lengthens each side."""
     prompts: LocalFolder | None = None
     """A folder of templates that replace the planner's and judge's of the same name."""
-    local_fid: Annotated[Weights | None, _shorthand_for("model")] = None
+    local_fid: Annotated[Weights | None, shorthand_for("model")] = None
     """The image encoder for Local-FID. By default the `clipscore` gate's, if there is one."""
 
     @model_validator(mode="after")

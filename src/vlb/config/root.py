@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveInt, model_validator
 
 from vlb.config.base import AnyPath, Name, OneOrMany, Settings, problem_at
-from vlb.config.benchmarks import BenchmarkSettings
+from vlb.config.benchmarks import Benchmark, CocoBuild, FoilBuild, Imported
 from vlb.config.bootstrap import RULES, Bootstrap
 from vlb.config.models import ChatModel
 from vlb.errors import VlbError, did_you_mean
@@ -16,7 +16,7 @@ from vlb.recipes import PAPER, Recipe
 class Config(Settings):
     """A study: which benchmarks, which variants of them, and which models."""
 
-    benchmarks: Annotated[dict[Name, BenchmarkSettings], Field(min_length=1)]
+    benchmarks: Annotated[dict[Name, Benchmark], Field(min_length=1)]
     """By the name that results use."""
     models: Annotated[dict[Name, ChatModel], Field(min_length=1)]
     """Models under test, judges and planners, by name."""
@@ -32,6 +32,8 @@ class Config(Settings):
     """The jobs that each benchmark is split into. It changes no result."""
     cache: AnyPath | None = None
     """The cache of model calls, which projects can share. By default `cache` beside `results`."""
+    mirror: str | dict[str, str] | None = None
+    """For data sets: a root URL that holds `HOST/PATH`, or a table of URL prefixes to replace."""
 
     @model_validator(mode="before")
     @classmethod
@@ -50,8 +52,14 @@ class Config(Settings):
         self._expand(self.variants, "variants")
         for name, benchmark in self.benchmarks.items():
             self._expand(benchmark.variants or [], f"benchmarks.{name}.variants")
-            if not (benchmark.images or benchmark.dataset):
+            if isinstance(benchmark, CocoBuild) and not (benchmark.images or benchmark.dataset):
                 raise problem_at(f"benchmarks.{name}.images", "this key is required")
+            rewords = any(len(r.visual) < len(r.operators) for r in self.recipes(name))
+            if rewords and benchmark.prompt.method in ("likelihood", "occlusion"):
+                problem = (
+                    "it does not read the question, so give this benchmark visual 'variants' only"
+                )
+                raise problem_at(f"benchmarks.{name}.prompt.method", problem)
         return self
 
     def _model_references(self) -> list[tuple[str, str]]:
@@ -60,6 +68,11 @@ class Config(Settings):
             references.append(("bootstrap.planner", self.bootstrap.planner))
         if self.bootstrap.judge:
             references.append(("bootstrap.judge.model", self.bootstrap.judge.model))
+        for name, benchmark in self.benchmarks.items():
+            if isinstance(benchmark, Imported) and benchmark.grader:
+                references.append((f"benchmarks.{name}.grader", benchmark.grader))
+            if isinstance(benchmark, FoilBuild) and benchmark.miner and benchmark.miner.captioner:
+                references.append((f"benchmarks.{name}.miner.captioner", benchmark.miner.captioner))
         return references
 
     def _expand(self, names: list[str], key: str) -> list[Recipe]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from vlb.config.benchmarks import Prompt
 from vlb.errors import VlbError
 from vlb.hashing import derive_seed
+from vlb.inference.captions import Probe, by_continuation, by_likelihood, by_occlusion
 from vlb.inference.prompts import as_text, render
 from vlb.inference.styles import style_for
 from vlb.models.chat import Chat
-from vlb.models.requests import Message, Request
+from vlb.models.requests import Message, Reply, Request
 from vlb.records import ORIGINAL, BenchmarkInfo, Prediction, Sample
 
 Key = tuple[str, int | None, str]
@@ -35,15 +36,21 @@ def predict(
                 f"'{waiting[0].id}' follows '{waiting[0].previous}', which is never asked"
             )
         histories = [talks[key_of(s, s.previous)] if s.previous else opening for s in due]
-        requests = [_request(s, h, info, prompt) for s, h in zip(due, histories, strict=True)]
-        for sample, request, reply in zip(due, requests, chat.ask(requests), strict=True):
+        requests = [
+            _request(s, h, info.protocol, prompt) for s, h in zip(due, histories, strict=True)
+        ]
+        probes = [_probe(s, r, info, prompt.method) for s, r in zip(due, requests, strict=True)]
+        for sample, request, probe, reply in zip(
+            due, requests, probes, _replies(probes, chat), strict=True
+        ):
+            sent = probe.requests[0] if isinstance(probe, Probe) else probe
             variant, seed, _ = key = key_of(sample)
             talks[key] = (*request.messages, Message("assistant", (reply.text,)))
             predictions[key] = Prediction(
                 id=sample.id,
                 variant=variant,
                 seed=seed,
-                prompt=as_text(request.messages[-1].content),
+                prompt=as_text(sent.messages[-1].content),
                 reply=reply.text,
                 status=reply.status,
                 detail=reply.detail,
@@ -53,15 +60,37 @@ def predict(
 
 
 def _request(
-    sample: Sample, history: tuple[Message, ...], info: BenchmarkInfo, prompt: Prompt
+    sample: Sample, history: tuple[Message, ...], protocol: str, prompt: Prompt
 ) -> Request:
-    style = style_for(info.protocol, sample.kind, prompt)
+    style = style_for(protocol, sample.kind, prompt)
     shown = set(Request(history).pictures)
     content = render(
-        sample, style, with_images=not shown.issuperset(sample.image_hashes) or not shown
+        sample, style, with_images=not shown or not shown.issuperset(sample.image_hashes)
     )
     messages = (*history, Message("user", content))
-    if prompt.method != "generate" and sample.kind in ("yes_no", "choice"):
-        return Request(messages, options=tuple(sample.labels))
     seed = derive_seed(Request(messages).key) if prompt.temperature else 0
     return Request(messages, style.max_tokens, prompt.temperature, seed)
+
+
+def _probe(sample: Sample, request: Request, info: BenchmarkInfo, method: str) -> Probe | Request:
+    if method == "generate" or not sample.labels:
+        return request
+    if method in ("likelihood", "occlusion") and info.protocol != "foil":
+        raise VlbError(f"prompt.method '{method}' is for FOIL; other benchmarks have 'options'")
+    if method == "likelihood":
+        return by_likelihood(sample, info.vocabulary)
+    if method == "occlusion" and sample.groups["task"].startswith("T2"):
+        return by_occlusion(sample)
+    if sample.kind == "word" or sample.meta.get("options_in_text"):
+        return by_continuation(request, sample.options or sample.candidates)
+    return Request(request.messages, options=tuple(sample.labels))
+
+
+def _replies(probes: Sequence[Probe | Request], chat: Chat) -> list[Reply]:
+    requests = [
+        r for probe in probes for r in (probe.requests if isinstance(probe, Probe) else [probe])
+    ]
+    said = dict(zip(requests, chat.ask(requests), strict=True))
+    return [
+        p.reply([said[r] for r in p.requests]) if isinstance(p, Probe) else said[p] for p in probes
+    ]

@@ -12,7 +12,9 @@ from vlb.records import LETTERS, Part, Sample, TextPart
 def render(sample: Sample, style: Style, with_images: bool = True) -> tuple[Content, ...]:
     """Leading images come first, whatever the template, so that questions share their prefill."""
     items = [
-        _item(part, sample) for part in sample.parts if with_images or isinstance(part, TextPart)
+        _item(part, sample, style)
+        for part in sample.parts
+        if with_images or isinstance(part, TextPart)
     ]
     first_text = next((i for i, item in enumerate(items) if isinstance(item, str)), len(items))
     before, after = (
@@ -21,9 +23,9 @@ def render(sample: Sample, style: Style, with_images: bool = True) -> tuple[Cont
     return _joined([*items[:first_text], before, *items[first_text:], after])
 
 
-def _item(part: Part, sample: Sample) -> Content:
+def _item(part: Part, sample: Sample, style: Style) -> Content:
     if isinstance(part, TextPart):
-        return part.text
+        return style.question or part.text.removesuffix(style.drop or "")
     if part.sha256 is None:
         raise VlbError(f"the sample '{sample.id}' was made without its image '{part.image}'")
     return Picture(part.sha256)
@@ -31,7 +33,11 @@ def _item(part: Part, sample: Sample) -> Content:
 
 def _template_for(sample: Sample, style: Style) -> str:
     """Without a hint, its line is left out."""
-    if sample.kind == "choice" and "{options}" not in style.template:
+    if (
+        sample.options
+        and not sample.meta.get("options_in_text")
+        and "{options}" not in style.template
+    ):
         raise VlbError(f"prompt.template lacks {{options}}, which the sample '{sample.id}' needs")
     if sample.hint:
         return style.template

@@ -42,7 +42,7 @@ class OpenAIBackend:
         )
 
     def answer(self, groups: Sequence[Sequence[Request]]) -> Iterator[dict[Request, Reply]]:
-        """A group's first request goes alone, so that the rest find its image in the prefix cache."""
+        """A group's first request goes alone, so the rest find its image in the prefix cache."""
         unopened = iter(enumerate(groups))
         ready: list[tuple[int, Request]] = []
         running: dict[Future[Reply], tuple[int, Request]] = {}

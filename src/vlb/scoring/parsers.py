@@ -19,7 +19,8 @@ _HEDGE = re.compile(
 )
 _BOTH_WAYS = re.compile(r"\b(?:yes|no)\s*(?:or|and|/|,)?\s*(?:yes|no)\b\s*(?:[.?!,:]|$)")
 _DENIAL = re.compile(
-    r"there(?: is| are|'s) (?:no|not)\b|there (?:isn't|aren't)\b|i (?:do not|don't) see (?:an?|any)\b"
+    r"there(?: is| are|'s) (?:no|not)\b|there (?:isn't|aren't)\b|i (?:do not|don't) see (?:an?"
+    r"|any)\b"
     r"|(?:the|this) (?:image|picture|photo) (?:does not|doesn't) (?:show|contain|have|include)\b"
 )
 _AFFIRMATION = re.compile(r"there(?: is| are|'s) (?:an?|one|two|three|several|some|many)\b")
@@ -77,13 +78,14 @@ def read_choice(reply: str, options: Sequence[str], lettered: bool = True) -> st
     text = _plain(reply)
     letters = LETTERS[: len(options)]
     bare = [_bare(option) for option in options]
-    if lettered and (alone := re.fullmatch(r"\W*(?:option\s+)?([a-z])\W*", text, re.IGNORECASE)):
-        if alone[1].upper() in letters:
-            return alone[1].upper()
+    alone = re.fullmatch(r"\W*(?:option\s+)?([a-z])\W*", text, re.IGNORECASE)
+    if lettered and alone and alone[1].upper() in letters:
+        return alone[1].upper()
     exact = [x for x, option in zip(letters, options, strict=True) if option.strip() == text]
     same = exact or [x for x, option in zip(letters, bare, strict=True) if option == _bare(text)]
     if same and text:
-        return same[0] if len(same) == 1 else None
+        # Without letters, options that read alike are one and the same answer.
+        return same[0] if len(same) == 1 or (exact and not lettered) else None
     if lettered and (named := _letters_named(text, letters, bare)):
         return named.pop() if len(named) == 1 else None
     return _sole_option_quoted(_bare(text), letters, bare)
@@ -103,7 +105,8 @@ def _letters_named(text: str, letters: str, options: list[str]) -> set[str]:
         found = marked or re.findall(rf"^({letter})((?:\s*(?:,|/|or|and)\s*{letter}\b)+)", text)
         if not found and not re.search(r"\b(?:not|incorrect|wrong)\b|n't", text):
             found = re.findall(
-                rf"(?:\b[Oo]ption \(?|(?<!\w)\(|\bis:? (?={letter}(?:[.)]|$)))({letter})\b{further}",
+                rf"(?:\b[Oo]ption \(?|(?<!\w)\(|\bis:? (?={letter}(?:[.)]|$)))"
+                rf"({letter})\b{further}",
                 text,
             )
     named = {x for first, rest in found for x in (first, *re.findall(letter, rest))}
@@ -142,7 +145,8 @@ def read_word(reply: str, candidates: Sequence[str], ignored: str | None = None)
     if _HEDGE.search(text):
         return None
     for pattern in (
-        r"(?:\b(?:word|answer) (?:is|should be)|\bshould be|:)\s*[\"'“]?(?:an? )?([a-z]+)[\"'”]?\s*(?:[.,]|$)",
+        r"(?:\b(?:word|answer) (?:is|should be)|\bshould be|:)\s*[\"'“]?(?:an? )?"
+        r"([a-z]+)[\"'”]?\s*(?:[.,]|$)",
         r"[\"'“]([a-z]+)[.,]?[\"'”]",
         r"[a-z]+",
     ):
@@ -156,7 +160,7 @@ def read_carefully(sample: Sample, reply: str) -> str | None:
     if sample.kind == "yes_no":
         return read_yes_no(reply, str(sample.meta.get("object", "")).lower() or None)
     if sample.kind == "choice":
-        return read_choice(reply, sample.options, lettered=not sample.meta.get("options_in_text"))
+        return read_choice(reply, sample.options, sample.is_lettered)
     if sample.kind == "word":
         ignored = sample.meta.get("foil_word") if sample.groups.get("task") == "T3" else None
         return read_word(reply, sample.candidates, ignored)

@@ -38,9 +38,7 @@ class Scorer:
         self._protocol = protocol_named(protocol)
         reader = read_carefully if parser == "careful" else self._protocol.official
         if reader is None:
-            raise VlbError(
-                f"'{benchmark}' follows no published protocol, so it has no official parser"
-            )
+            raise VlbError(f"'{benchmark}' is a {protocol} benchmark, which has no official parser")
         self._read = reader
         self._clusters = {name: i for i, name in enumerate(sorted({s.cluster for s in samples}))}
 
@@ -52,6 +50,12 @@ class Scorer:
 
     def summary(self, outcomes: Sequence[Outcome]) -> Summary:
         return self._protocol.summarise(Tally(outcomes, self._clusters)) if outcomes else {}
+
+    def accepted_summary(self, outcomes: Sequence[Outcome]) -> Summary:
+        histories = ((outcome, outcome.sample.variant) for outcome in outcomes)
+        return self.summary(
+            [o for o, history in histories if history and history.status == "accepted"]
+        )
 
     def rows(self, model: str, variant: str, scope: str, seeds: Sequence[Summary]) -> Iterator[Row]:
         """A seed in which a metric is undefined stays out of that metric's mean."""

@@ -42,6 +42,11 @@ class Benchmark:
         path = self.folder / SCENES
         return read_records(path, Scene) if path.exists() else iter(())
 
+    def original(self) -> "Benchmark":
+        """The benchmark that a variant was made from, if it is still there; otherwise itself."""
+        folder = self.folder / (self.info().original or "")
+        return Benchmark(folder) if (folder / SAMPLES).is_file() else self
+
     def images(self) -> ImageStore:
         if (name := self.info().images) is None:
             raise VlbError(f"{self.folder} was made without its images")

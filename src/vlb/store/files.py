@@ -3,8 +3,9 @@
 import codecs
 import json
 import os
+import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar
@@ -16,6 +17,7 @@ from vlb.errors import VlbError
 from vlb.records import Record
 
 R = TypeVar("R", bound=Record)
+ObjectHook = Callable[[dict[str, Any]], Any] | None
 
 
 @contextmanager
@@ -28,6 +30,22 @@ def atomic_path(path: Path) -> Iterator[Path]:
         os.replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` only if the block succeeds."""
+    nearest = next(
+        path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
+    )
+    if not nearest.is_dir():
+        raise VlbError(f"{nearest} is a file, where a folder is needed")
+    with tempfile.TemporaryDirectory(dir=nearest, prefix=".vlb-") as scratch:
+        yield Path(scratch)
+        for file in [path for path in Path(scratch).rglob("*") if path.is_file()]:
+            target = folder / file.relative_to(scratch)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            os.replace(file, target)
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -87,9 +105,9 @@ def read_text(path: Path) -> str:
         return file.read()
 
 
-def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+def parse_json(text: str, path: Path, first_line: int = 1, hook: ObjectHook = None) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, object_hook=hook)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise VlbError(
@@ -99,8 +117,8 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         raise VlbError(f"{path}, line {first_line}: the JSON is nested too deeply") from None
 
 
-def read_json(path: Path) -> Any:
-    return parse_json(read_text(path), path)
+def read_json(path: Path, hook: ObjectHook = None) -> Any:
+    return parse_json(read_text(path), path, hook=hook)
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -131,7 +149,7 @@ def _record(text: str, kind: type[R], path: Path, line: int) -> R:
 
 
 def files_under(path: Path, skipping: Iterable[Path] = ()) -> list[Path]:
-    """A file itself, or a folder's files, sorted and without hidden ones. Links are followed once."""
+    """A file itself, or a folder's visible files in order. Links are followed once."""
     seen = {os.path.realpath(folder) for folder in (path, *skipping)}
     found = [path] if path.is_file() else []
     for folder, subfolders, names in os.walk(path, followlinks=True):

@@ -19,6 +19,10 @@ class ImageStore:
         paths = (self.root / sha[:2] / f"{sha}{suffix}" for suffix in (".jpg", ".png"))
         return next((path for path in paths if path.exists()), None)
 
+    def suffix(self, sha: str) -> str:
+        path = self.find(sha)
+        return path.suffix if path else ".png"
+
     def holds(self, sha: str) -> bool:
         """Whether the image is here and undamaged."""
         path = self.find(sha)

@@ -21,8 +21,8 @@ def stage_code(stage: str) -> str:
 @cache
 def stamp(path: Path, cache_folder: Path) -> str:
     """Our own output is left out, in case the user's folder holds the working directory."""
-    ours = [Path(name).resolve() for name in ("results", "resources", "logs", cache_folder)]
-    return stamp_of(path, skipping=ours)
+
+    return stamp_of(path, layout.own_folders(cache_folder))
 
 
 def paths_in(settings: object) -> Iterator[Path]:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from vlb.config.benchmarks import BenchmarkSettings, Prompt
+from vlb.config.benchmarks import Benchmark, Prompt
 from vlb.config.bootstrap import Bootstrap
 from vlb.config.models import ChatModel
 from vlb.config.root import Config
@@ -31,7 +31,8 @@ class Spec(BaseModel):
     """Hashes of what Snakemake cannot see: our code, and the user's files and folders."""
     cache: Path
     config: Config | None = None
-    source: BenchmarkSettings | None = None
+    source: Benchmark | None = None
+    mirror: str | dict[str, str] | None = None
     bootstrap: Bootstrap | None = None
     prompt: Prompt | None = None
     checkpoint: Checkpoint | None = None

@@ -14,6 +14,7 @@ ATTEMPTS = f"{VARIANT}/attempts.jsonl"
 FIDELITY = "results/variants/{benchmark}/local_fid.csv"
 
 PREDICTIONS = "results/predictions/{model}/{benchmark}.jsonl"
+GRADES = "results/grades/{model}/{benchmark}.jsonl"
 METRICS = "results/metrics.csv"
 REPORT = "results/report.html"
 SUMMARY = "results/summary.txt"
@@ -27,6 +28,7 @@ CUTOUT_IMAGES = f"{MARKERS}/{{benchmark}}/cutouts.txt"
 EDITED_IMAGES = f"{MARKERS}/{{benchmark}}/{{shard}}-seed{{seed}}-round{{round}}.txt"
 
 _WORK = "results/work/{benchmark}"
+LABELS = f"{BENCHMARK}/instances.json"
 CUTOUTS = f"{_WORK}/cutouts.jsonl"
 SURVEY = f"{_WORK}/{{shard}}/scenes.jsonl"
 PLANS = f"{_WORK}/{{shard}}/plans-seed{{seed}}.jsonl"
@@ -34,9 +36,15 @@ GENERATED = f"{_WORK}/{{shard}}/generated-seed{{seed}}-round{{round}}.jsonl"
 JUDGED = f"{_WORK}/{{shard}}/judged-round{{round}}.jsonl"
 SHARD_PREDICTIONS = f"{_WORK}/{{shard}}/predictions/{{model}}.jsonl"
 
+DATASETS = "resources/datasets"
+DOWNLOADED = f"{DATASETS}/{{dataset}}/complete"
 PINS = "resources/models"
 PIN = f"{PINS}/{{checkpoint}}.json"
 SPECS = ".snakemake/vlb"
+
+
+def own_folders(cache: Path) -> list[Path]:
+    return [Path("results"), Path("resources"), Path("logs"), cache]
 
 
 def shard_names(count: int) -> list[str]:

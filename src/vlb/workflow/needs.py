@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import product
 
 from vlb.bootstrap.requirements import needs_detector, needs_sam
+from vlb.config.benchmarks import FoilBuild, Imported, PopeBuild
 from vlb.config.bootstrap import RULES, DetectorGate
 from vlb.config.root import Config
 from vlb.models.weights import checkpoints_of
@@ -26,12 +27,24 @@ class Needs:
     def measures_fidelity(self, benchmark: str) -> bool:
         return self.edits_images(benchmark) and self.config.bootstrap.fid_encoder is not None
 
+    def grader(self, benchmark: str) -> str | None:
+        source = self.config.benchmarks[benchmark]
+        return source.grader if isinstance(source, Imported) else None
+
+    def needs_labels(self, benchmark: str) -> bool:
+        source = self.config.benchmarks[benchmark]
+        return isinstance(source, PopeBuild) and source.needs_labels
+
     def chat_models(self, stage: str, benchmark: str, model: str | None = None) -> list[str]:
-        bootstrap = self.config.bootstrap
+        bootstrap, source = self.config.bootstrap, self.config.benchmarks[benchmark]
         name = {
             "plan": None if bootstrap.planner == RULES else bootstrap.planner,
             "judge": bootstrap.judge and bootstrap.judge.model,
             "infer": model,
+            "grade": self.grader(benchmark),
+            "construct": source.miner.captioner
+            if isinstance(source, FoilBuild) and source.miner
+            else None,
         }.get(stage)
         return [name] if name else []
 
@@ -43,8 +56,20 @@ class Needs:
         sections: list[object] = [
             self.config.models[n] for n in self.chat_models(stage, benchmark, model)
         ]
+        source = self.config.benchmarks[benchmark]
+        if (
+            stage == "label"
+            and isinstance(source, PopeBuild)
+            and source.needs_labels
+            and not source.objects
+        ):
+            sections.append(source.labeller.detector(bool(source.categories)))
+            sections += [source.labeller.masks] if source.labeller.masks.backend != "boxes" else []
+        if stage == "construct" and isinstance(source, FoilBuild):
+            sections += [*source.filter_models, source.miner and source.miner.embedder]
         if stage == "survey":
-            annotated = True
+            # An import's annotations may leave some of its images out.
+            annotated = not isinstance(source, Imported) and not getattr(source, "objects", None)
             if not annotated and needs_detector(operators, bootstrap):
                 sections.append(bootstrap.detector)
             if needs_sam(operators, bootstrap, annotated):
@@ -68,7 +93,11 @@ class Needs:
             making = (
                 ("survey", "plan", "generate", "judge", "fidelity") if self.operators(name) else ()
             )
-            found += [c for stage in ("construct", *making) for c in self.checkpoints(stage, name)]
+            found += [
+                c
+                for stage in ("label", "construct", "grade", *making)
+                for c in self.checkpoints(stage, name)
+            ]
             found += [
                 c for model in self.config.tested for c in self.checkpoints("infer", name, model)
             ]
@@ -93,6 +122,10 @@ class Needs:
         pairs = product(self.config.tested, self.config.benchmarks)
         return [layout.PREDICTIONS.format(model=model, benchmark=name) for model, name in pairs]
 
+    def grades(self) -> list[str]:
+        pairs = product(self.config.tested, filter(self.grader, self.config.benchmarks))
+        return [layout.GRADES.format(model=model, benchmark=name) for model, name in pairs]
+
     def artifacts(self) -> list[str]:
         """The results that the report reads and the manifest vouches for."""
         measured = filter(self.measures_fidelity, self.config.benchmarks)
@@ -101,6 +134,7 @@ class Needs:
             *self.variants(layout.VARIANT_SAMPLES, layout.ATTEMPTS),
             *self.per_benchmark(layout.FIDELITY, benchmarks=measured),
             *self.predictions(),
+            *self.grades(),
             layout.METRICS,
         ]
 

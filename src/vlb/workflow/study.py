@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from vlb.benchmarks.datasets import DATASETS, check_manual_download
 from vlb.bootstrap.templates import Templates
 from vlb.config.base import validate
-from vlb.config.benchmarks import Prompt
+from vlb.config.benchmarks import Imported, Prompt
 from vlb.config.loading import load_config, read_yaml
 from vlb.config.root import Config
 from vlb.errors import VlbError, located
@@ -30,6 +31,10 @@ def open_study(workflow: Any, overrides: dict[str, Any]) -> "Study":
         config = _config(list(map(Path, workflow.overwrite_configfiles)), overrides)
         with located("bootstrap.prompts"):
             Templates(config.bootstrap.prompts)
+        for name, benchmark in config.benchmarks.items():
+            if benchmark.dataset in DATASETS:
+                with located(f"benchmarks.{name}.dataset"):
+                    check_manual_download(benchmark.dataset, Path(layout.DATASETS))
     except VlbError as error:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(1) from None
@@ -49,6 +54,15 @@ def _config(files: list[Path], merged: dict[str, Any]) -> Config:
         return validate(Config, merged)
     demo = layout.workflow_root() / "config" / "config.yaml"
     return load_config(demo, read_yaml(demo) | merged)
+
+
+def _beside(source: Imported) -> list[Path]:
+    """Where a reader may find files that no setting names."""
+    if source.dataset == "demon":
+        return [Path(layout.DATASETS, "demon").resolve()]
+    if source.images or source.path is None or source.path.is_dir():
+        return []
+    return [source.path.parent]
 
 
 def one_of(names: Iterable[str]) -> str:
@@ -79,11 +93,23 @@ class Study(Needs):
     def _write_spec(self, stage: str, wildcards: dict[str, str]) -> str:
         settings, cache = self._settings_for(stage, wildcards), self.config.cache_folder
         paths = list(fingerprints.paths_in({k: v for k, v in settings.items() if k != "config"}))
+        if "config" in settings:
+            paths += [
+                b.grades
+                for b in self.config.benchmarks.values()
+                if isinstance(b, Imported) and b.grades
+            ]
+        if (source := settings.get("source")) and isinstance(source, Imported):
+            paths += _beside(source)
         if (checkpoint := settings.get("checkpoint")) and checkpoint.is_local:
             paths.append(Path(checkpoint.source))
         seen = {str(path): fingerprints.stamp(path, cache) for path in paths}
         # A pin must outlive changes to our code, or an upgrade would move it to newer weights.
-        code = {} if stage == "fetch_weights" else {"code": fingerprints.stage_code(stage)}
+        code = (
+            {}
+            if stage in ("fetch_weights", "download")
+            else {"code": fingerprints.stage_code(stage)}
+        )
         spec = Spec(fingerprints=code | seen, cache=cache if code else Path("cache"), **settings)
         data = spec.model_dump_json().encode()
         path = Path(layout.SPECS, f"{sha256(data)[:20]}.json")
@@ -95,21 +121,24 @@ class Study(Needs):
         config = self.config
         if stage == "fetch_weights":
             return {"checkpoint": self._checkpoints[wildcards["checkpoint"]]}
+        if stage == "download":
+            return {"mirror": config.mirror}
         if stage in ("score", "report"):
             return {"config": config}
         name = wildcards["benchmark"]
         benchmark = config.benchmarks[name]
         chats = self.chat_models(stage, name, wildcards.get("model"))
         settings: dict[str, Any] = {"models": {chat: config.models[chat] for chat in chats}}
-        if stage in ("construct", "cutouts"):
+        if stage in ("label", "construct", "cutouts"):
             unused = {"prompt": Prompt(), "parser": "careful", "variants": None}
-            settings["source"] = benchmark.model_copy(update=unused)
+            unused |= {"grader": None, "grades": None} if isinstance(benchmark, Imported) else {}
+            settings |= {"source": benchmark.model_copy(update=unused), "mirror": config.mirror}
         else:
             recipes = [recipe.name for recipe in config.recipes(name)]
             settings |= {"recipes": recipes, "seeds": config.seeds, "shards": self.shards}
         if stage == "infer":
             settings["prompt"] = benchmark.prompt
-        elif stage not in ("construct", "select", "collect"):
+        elif stage not in ("label", "construct", "select", "collect", "grade"):
             settings["bootstrap"] = config.bootstrap
         return settings
 
@@ -128,6 +157,14 @@ class Study(Needs):
 
     def all_weights(self) -> list[str]:
         return [layout.PIN.format(checkpoint=slug) for slug in self._checkpoints]
+
+    def source_files(self, wildcards: Wildcards) -> list[str]:
+        """The download or the labels that a benchmark is made from."""
+        name = wildcards.benchmark
+        dataset = DATASETS.get(self.config.benchmarks[name].dataset or "")
+        if dataset and dataset.files:
+            return [layout.DOWNLOADED.format(dataset=dataset.folder)]
+        return [layout.LABELS.format(benchmark=name)] if self.needs_labels(name) else []
 
     def cutouts(self, wildcards: Wildcards) -> list[str]:
         patterns = (

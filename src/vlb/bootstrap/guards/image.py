@@ -30,7 +30,8 @@ def why_object_matters(name: str, needs: Needs, lexicon: Lexicon, adding: bool) 
     # Outside the lexicon only the words tell. Within it, 'hot dog' is known not to be a dog.
     shared = frozenset() if name in named else content_words(name) & needs.words
     if clash or shared:
-        return f"it {'adds' if adding else 'removes'} '{name}', and the question is about '{min(clash or shared)}'"
+        verb = "adds" if adding else "removes"
+        return f"it {verb} '{name}', and the question is about '{min(clash or shared)}'"
     return None
 
 
@@ -41,7 +42,7 @@ def check_plan(step: Step, mask: Bitmap, cluster: Cluster, unit: str) -> str | N
     if step.operator == "V3":
         return None
     removed = region_by_id(scene, step.region) if scene else None
-    for name in filter(None, (step.object, removed and removed.label)):
+    for name in filter(None, (step.object, removed.label if removed else None)):
         if reason := why_object_matters(name, needs, cluster.lexicon, step.operator == "V1"):
             return reason
     return _why_covered(mask, scene, needs)

@@ -19,17 +19,28 @@ from vlb.records import Sample
 
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|neither|nor|nothing|nobody|nowhere|without|cannot|absent|absence"
-    r"|missing|lacks?|lacking|devoid|free of|except|false|incorrect|wrong|untrue|fails? to)\b|n['’]t\b",
+    r"|missing|lacks?|lacking|devoid|free of|except|false|incorrect|wrong|untrue|fails? to)\b"
+    r"|n['’]t\b",
     re.IGNORECASE,
 )
-_SAME_SENSE = {"beneath": "below", "under": "below", "underneath": "below", "over": "above",
-               "grey": "gray", "fewer": "less", "larger": "bigger", "largest": "biggest"}  # fmt: skip
+_SAME_SENSE = {
+    "beneath": "below",
+    "under": "below",
+    "underneath": "below",
+    "over": "above",
+    "grey": "gray",
+    "fewer": "less",
+    "larger": "bigger",
+    "largest": "biggest",
+}
 _DECISIVE = (
     (COLOURS - {"orange"})
     | frozenset(_SAME_SENSE)
     | word_set(
-        "left right above below behind front top bottom outside before after first last next more less "
-        "most least only all every both same different bigger smaller biggest smallest higher lower "
+        "left right above below behind front top bottom outside before after first last next "
+        "more less "
+        "most least only all every both same different bigger smaller biggest smallest higher "
+        "lower "
         "taller shorter near far open closed full empty north south east west many several"
     )
 )

@@ -1,6 +1,6 @@
 """The planner that asks a chat model, with the image, the questions and the answers in view."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,11 +17,12 @@ from vlb.bootstrap.questions import is_caption, split_instruction
 from vlb.bootstrap.templates import Templates
 from vlb.config.base import describe
 from vlb.config.bootstrap import Bootstrap
+from vlb.hashing import seeded_pick
 from vlb.language.grammar import without_reasoning
 from vlb.models.chat import Chat
 from vlb.models.editors.cutouts import Cutout
 from vlb.models.requests import Picture, Reply, Request, user
-from vlb.records import Operator, Region, Sample, Scene, Step
+from vlb.records import Operator, Region, Sample, Scene, Step, group_by
 from vlb.store.masks import bounding_box, clip_box
 from vlb.store.workspace import Workspace
 
@@ -53,9 +54,8 @@ class ModelPlanner:
         self._workspace = workspace
         self._templates = Templates(settings.prompts)
         # The composite editor can paste only what it has cut-outs of.
-        self._addable = (
-            tuple(sorted({c.label for c in cutouts})) if settings.composite_editors else ()
-        )
+        self._cutouts = group_by(cutouts if settings.composite_editors else (), lambda c: c.label)
+        self._addable = tuple(sorted(self._cutouts))
         self._views: dict[tuple[str, bool], _View] = {}
 
     def declines(self, operator: Operator, cluster: Cluster, unit: str) -> str | None:
@@ -162,7 +162,11 @@ class ModelPlanner:
         if right <= left or not _SMALLEST_BOX <= (right - left) * (bottom - top) <= _LARGEST_BOX:
             return "the plan's box is empty, tiny or more than half the image"
         box = clip_box((left * width, top * height, right * width, bottom * height), width, height)
-        return {"object": plan["object"], "box": box}
+        details = {"object": plan["object"], "box": box}
+        if self._cutouts:
+            cutout = seeded_pick(self._cutouts[plan["object"]], task.random_seed)
+            details |= {"cutout": cutout.id, "licence": cutout.licence}
+        return details
 
 
 def _text_details(task: Task, plan: dict[str, Any]) -> dict[str, Any]:
@@ -179,7 +183,7 @@ def _persona(task: Task) -> str:
     return rotation(list(phrases.PERSONAS), task, "persona")
 
 
-def _distinct(samples: Any) -> list[Sample]:
+def _distinct(samples: Iterable[Sample]) -> list[Sample]:
     """POPE's splits and a circular group's rotations repeat one question."""
     return list({(s.text, *sorted(s.options)): s for s in samples}.values())
 

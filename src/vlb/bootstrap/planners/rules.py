@@ -1,6 +1,6 @@
 """The planner that needs no model. Where it cannot know that an edit is safe, it declines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from vlb.bootstrap.cluster import Cluster
 from vlb.bootstrap.edits import outpaint_box
@@ -48,7 +48,7 @@ class RulesPlanner:
         if all(task.operator == "V3" for task in tasks):
             return [outpaint] * len(tasks)
         planner = ImagePlanner(tasks[0].cluster, units, sha, pixels)
-        plan = {
+        plan: dict[Operator, Callable[[Task], Proposal]] = {
             "V1": lambda task: planner.add(task, self._cutouts),
             "V2": lambda task: planner.remove(task, self._settings.detector.sure),
             "V3": lambda _: outpaint,
@@ -59,7 +59,7 @@ class RulesPlanner:
         labels = rules_text.mentionable(tasks[0].cluster, unit, self._settings.detector.sure)
         # Whether a detector has run depends on the other recipes, which must not change L4.
         annotated = all(scene.annotated for scene in tasks[0].cluster.scenes.values())
-        plan = {
+        plan: dict[Operator, Callable[[Task], Proposal]] = {
             "L1": rules_text.substitute_words,
             "L2": rules_text.rephrase,
             "L3": lambda task: rules_text.describe(task, labels),

@@ -111,6 +111,7 @@ class ImagePlanner:
                         image=task.image,
                         object=cutout.label,
                         cutout=cutout.id,
+                        licence=cutout.licence,
                         box=box,
                     )
         return Impossible("what the questions are about leaves no room for another object")

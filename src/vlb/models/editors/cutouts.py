@@ -24,6 +24,7 @@ class Cutout(Stored):
     backdrop: Colour
     company: list[str]
     """The objects it was photographed with."""
+    licence: str | None = None
 
 
 def surroundings(pixels: Pixels, box: Box) -> Colour:
@@ -64,7 +65,7 @@ def paste(pixels: Pixels, box: Box, cutout: Cutout, cutout_pixels: Pixels) -> Pi
     alpha = np.clip(2 * cv2.GaussianBlur(inside, (0, 0), 0.8) - 1, 0, 1) * (inside > 0)
     drop = max(1, round(0.025 * height))
     shadow = cv2.GaussianBlur(np.pad(inside, ((drop, 0), (0, 0)))[:height], (0, 0), drop)
-    shadow *= np.linspace(0, 1, height, dtype=np.float32)[:, None] ** 2
+    shadow = shadow * np.linspace(0, 1, height, dtype=np.float32)[:, None] ** 2
 
     ground = pixels[box_slices(box)] * (1 - _SHADOW_DEPTH * shadow[..., None])
     result = pixels.copy()

@@ -20,7 +20,9 @@ from vlb.records import group_by
 from vlb.store.images import ImageStore
 
 # The architectures on which the tests compare the shared prefix with the plain path.
-SHARES_PREFIX = frozenset({"idefics3", "llama"})
+SHARES_PREFIX = frozenset(
+    {"gemma3", "gpt2", "idefics3", "llama", "llava", "qwen2_5_vl", "qwen2_vl"}
+)
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,9 @@ class Prompter:
     def render(self, request: Request) -> str:
         if request.pictures and not self._sees_images:
             raise VlbError("it is a text-only model, and this request has an image")
-        if not self._processor.chat_template:
+        if not self._processor.chat_template or not request.messages:
             if self._sees_images:
-                raise VlbError("its processor has no chat template")
+                raise VlbError("bare text needs a language model, and images need a chat template")
             lines = (str(item) for message in request.messages for item in message.content)
             return str(self.tokenizer.bos_token or "") + "\n".join(lines)
         messages = [self._message(message) for message in request.messages]

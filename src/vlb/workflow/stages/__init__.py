@@ -26,7 +26,9 @@ class Stage:
 _MAKING = Stage("variants", ("bootstrap", "models"))
 STAGES = {
     "fetch_weights": Stage("inputs"),
-    "construct": Stage("inputs", ("benchmarks", "models")),
+    "download": Stage("inputs"),
+    "label": Stage("inputs", ("benchmarks", "models")),
+    "construct": Stage("inputs", ("benchmarks", "models", "inference")),
     "cutouts": Stage("inputs", ("benchmarks", "models/editors")),
     "survey": _MAKING,
     "plan": _MAKING,
@@ -36,6 +38,7 @@ STAGES = {
     "fidelity": _MAKING,
     "infer": Stage("predictions", ("inference", "models")),
     "collect": Stage("predictions"),
-    "score": Stage("scores", ("scoring",)),
+    "grade": Stage("predictions", ("inference", "models", "scoring/parsers.py")),
+    "score": Stage("scores", ("scoring", "benchmarks/grades.py")),
     "report": Stage("reporting", ("report", "scoring")),
 }

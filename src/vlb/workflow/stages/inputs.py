@@ -1,11 +1,28 @@
-"""Stages that bring in weights, benchmarks and cut-outs."""
+"""Stages that bring in weights, data sets, benchmarks and cut-outs."""
 
+from pathlib import Path
+
+from vlb.benchmarks import datasets
 from vlb.benchmarks.sources import Sources
 from vlb.progress import log
 from vlb.records import Sample
-from vlb.store.files import write_records
+from vlb.store.downloads import Downloader
+from vlb.store.files import write_json, write_lines, write_records
 from vlb.workflow import layout
 from vlb.workflow.job import Job, given
+
+
+def _sources(job: Job) -> Sources:
+    source = given(job.spec.source)
+    labels = job.path(layout.LABELS) if getattr(source, "needs_labels", False) else None
+    return Sources(
+        source,
+        job.workspace,
+        job.spec.models,
+        Path(layout.DATASETS),
+        Downloader(job.spec.mirror),
+        labels,
+    )
 
 
 def fetch_weights(job: Job) -> None:
@@ -13,8 +30,17 @@ def fetch_weights(job: Job) -> None:
     log.info("%s is at revision %s", checkpoint.source, job.workspace.hub.revision(checkpoint)[:12])
 
 
+def download(job: Job) -> None:
+    datasets.download(job.wildcards["dataset"], Path(layout.DATASETS), Downloader(job.spec.mirror))
+    write_lines(job.path(layout.DOWNLOADED), [])
+
+
+def label(job: Job) -> None:
+    write_json(job.path(layout.LABELS), _sources(job).label(layout.own_folders(job.spec.cache)))
+
+
 def construct(job: Job) -> None:
-    info = Sources(given(job.spec.source), job.workspace).write(job.path(layout.BENCHMARK))
+    info = _sources(job).write(job.path(layout.BENCHMARK), needs_pixels=True)
     job.mark(
         layout.SOURCE_IMAGES, (h for s in job.read(layout.SAMPLES, Sample) for h in s.image_hashes)
     )
@@ -22,7 +48,6 @@ def construct(job: Job) -> None:
 
 
 def cutouts(job: Job) -> None:
-    sources = Sources(given(job.spec.source), job.workspace)
-    found = sources.cutouts(given(job.spec.bootstrap))
+    found = _sources(job).cutouts(given(job.spec.bootstrap))
     write_records(job.path(layout.CUTOUTS), found)
     job.mark(layout.CUTOUT_IMAGES, (cutout.sha256 for cutout in found))

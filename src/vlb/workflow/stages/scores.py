@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from vlb.benchmarks.grades import apply_grades
+from vlb.config.benchmarks import Imported
 from vlb.records import ORIGINAL, Prediction, Sample
 from vlb.scoring.protocols import ALL
 from vlb.scoring.table import Row, Scorer, write_rows
 from vlb.workflow import layout
 from vlb.workflow.job import Job, given
+from vlb.workflow.needs import Needs
 
 
 def score(job: Job) -> None:
@@ -25,7 +28,11 @@ def _rows(job: Job, model: str, benchmark: str) -> Iterator[Row]:
     originals = list(job.read(layout.SAMPLES, Sample, benchmark=benchmark))
     protocol = job.info(benchmark=benchmark).protocol
     scorer = Scorer(benchmark, protocol, config.benchmarks[benchmark].parser, originals)
-    predictions = job.read(layout.PREDICTIONS, Prediction, model=model, benchmark=benchmark)
+    settings = config.benchmarks[benchmark]
+    graded = layout.GRADES if Needs(config).grader(benchmark) else layout.PREDICTIONS
+    predictions = list(job.read(graded, Prediction, model=model, benchmark=benchmark))
+    if isinstance(settings, Imported) and settings.grades:
+        predictions = apply_grades(settings.grades, model, predictions, (s.id for s in originals))
     said = {(p.variant, p.seed, p.id): p for p in predictions}
     outcomes = [scorer.outcome(sample, said[ORIGINAL, None, sample.id]) for sample in originals]
     yield from scorer.rows(model, ORIGINAL, ALL, [scorer.summary(outcomes)])
@@ -37,10 +44,6 @@ def _rows(job: Job, model: str, benchmark: str) -> Iterator[Row]:
             )
             outcomes = [scorer.outcome(sample, said[recipe, seed, sample.id]) for sample in samples]
             everything.append(scorer.summary(outcomes))
-            accepted.append(
-                scorer.summary(
-                    [o for o in outcomes if given(o.sample.variant).status == "accepted"]
-                )
-            )
+            accepted.append(scorer.accepted_summary(outcomes))
         yield from scorer.rows(model, recipe, ALL, everything)
         yield from scorer.rows(model, recipe, "accepted", accepted)

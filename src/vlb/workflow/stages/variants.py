@@ -57,10 +57,10 @@ def plan(job: Job) -> None:
 
 def generate(job: Job) -> None:
     settings, workspace = given(job.spec.bootstrap), job.workspace
-    editors = {None: settings.editor, **settings.editors}
+    editors = [(None, settings.editor), *settings.editors.items()]
     painters = {
         name: Painter(name or own.backend, make_editor(own, workspace, _cutouts(job)), workspace)
-        for name, own in editors.items()
+        for name, own in editors
     }
     clusters = {cluster.name: cluster for cluster in _clusters(job, layout.SURVEY)}
     is_first = job.wildcards["round"] == "1"
@@ -86,9 +86,9 @@ def generate(job: Job) -> None:
 
 def judge(job: Job) -> None:
     settings = given(job.spec.bootstrap)
-    judge = settings.judge and Judge(
-        settings.judge, job.chat(settings.judge.model), Templates(settings.prompts)
-    )
+    judge = None
+    if settings.judge:
+        judge = Judge(settings.judge, job.chat(settings.judge.model), Templates(settings.prompts))
     attempts = (
         a for seed in job.spec.seeds for a in job.read(layout.GENERATED, Attempt, seed=seed)
     )
@@ -109,12 +109,14 @@ def select(job: Job) -> None:
         for seed in job.spec.seeds:
             samples, kept = select_variants(originals, tried.pop((recipe, seed)))
             where = {"recipe": recipe, "seed": seed}
-            images = os.path.relpath(layout.IMAGES, job.path(layout.VARIANT, **where))
+            targets = {"images": job.path(layout.IMAGES), "original": job.path(layout.BENCHMARK)}
+            links = {
+                k: os.path.relpath(path, job.path(layout.VARIANT, **where))
+                for k, path in targets.items()
+            }
             write_records(job.path(layout.VARIANT_SAMPLES, **where), samples)
             write_records(job.path(layout.ATTEMPTS, **where), kept)
-            write_records(
-                job.path(layout.VARIANT_INFO, **where), [info.model_copy(update={"images": images})]
-            )
+            write_records(job.path(layout.VARIANT_INFO, **where), [info.model_copy(update=links)])
             statuses.update(sample.variant.status for sample in samples if sample.variant)
         log.info(
             "%s: %s", recipe, ", ".join(f"{n} {status}" for status, n in sorted(statuses.items()))

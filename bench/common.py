@@ -1,0 +1,58 @@
+"""What the measurements share. Each takes the real data from VLB_TEST_DATA."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[1]
+SMOLVLM = {
+    "backend": "transformers",
+    "model": "HuggingFaceTB/SmolVLM-256M-Instruct",
+    "processor": {"do_image_splitting": False},
+}
+SIGLIP = "google/siglip-base-patch16-224"
+
+
+def data(name):
+    if "VLB_TEST_DATA" not in os.environ:
+        sys.exit("set VLB_TEST_DATA to the folder of real data; docs/development.md describes it")
+    return Path(os.environ["VLB_TEST_DATA"], name).resolve()
+
+
+def work(name):
+    """A folder that lasts, so that a measurement can be run again from its cache."""
+    folder = Path(os.environ.get("VLB_BENCH_DIR", ROOT / "bench" / "work"), name)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def coco(name="coco", **settings):
+    files = {key: str(data(name) / f"{key}.json") for key in ("instances", "captions")}
+    return {"build": "pope", **files, "images": str(data(name) / "images"), **settings}
+
+
+def write_config(folder, **config):
+    shared = {"models": {"smol": SMOLVLM}, "cache": str(work("cache"))}
+    (folder / "config.yaml").write_text(yaml.safe_dump(shared | config, sort_keys=False))
+
+
+def vlb(*arguments, folder=None):
+    """Runs the command, and returns its seconds and its peak memory in megabytes."""
+    started = time.monotonic()
+    process = subprocess.Popen([sys.executable, "-m", "vlb", *map(str, arguments)], cwd=folder)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"vlb {arguments[0]} failed")
+    return time.monotonic() - started, usage.ru_maxrss / 1024
+
+
+def run_study(name, *targets, **config):
+    folder = work(name)
+    write_config(folder, **config)
+    seconds, _ = vlb("run", "--", *targets, "--quiet", "rules", "progress", folder=folder)
+    print(f"{name}: {seconds:.0f} s, results in {folder / 'results'}")
+    return folder / "results"

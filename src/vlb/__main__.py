@@ -1,0 +1,3 @@
+from vlb.cli import main
+
+main()

@@ -1,0 +1,190 @@
+"""Prediction files, ours and other tools', joined to a benchmark's samples."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import cast, get_args
+
+from vlb.benchmarks.readers.mme import mme_lines, mme_task
+from vlb.errors import VlbError, some_of
+from vlb.records import ORIGINAL, Prediction, ReplyStatus, Sample, group_by
+from vlb.scoring.suites import demon_task
+from vlb.store.files import files_under
+from vlb.store.tables import Row, as_text, read_table
+
+_REPLY = (
+    "reply",
+    "filtered_resps",
+    "prediction",
+    "pred_response",
+    "response",
+    "model_answer",
+    "text",
+    "caption",
+    "answer",
+)
+_ID = ("id", "index", "question_id", "sample_id", "image_id")
+# LLaVA's POPE file numbers each split's rows from its own multiple of ten million.
+_LLAVA_SPLITS, _LLAVA_STEP = ("adversarial", "random", "popular"), 10**7
+
+
+@dataclass(frozen=True)
+class Answer:
+    name: str
+    """How the file identifies it."""
+    where: str
+    samples: Sequence[Sample]
+    reply: str
+    status: ReplyStatus = "ok"
+
+
+@dataclass(frozen=True)
+class Joined:
+    samples: list[Sample]
+    predictions: list[Prediction]
+    problems: list[str]
+
+
+def join_answers(path: Path, samples: Sequence[Sample], partial: bool) -> Joined:
+    """A partial score leaves out whole units, so that half a pair never counts as a pair."""
+    answers = list(_Finder(samples).answers_in(path))
+    by_id = group_by(
+        ((s.id, answer) for answer in answers for s in answer.samples), lambda pair: pair[0]
+    )
+    faults = {
+        "unknown": [answer.name for answer in answers if not answer.samples],
+        "repeated": [name for name, own in by_id.items() if len(own) > 1],
+        "missing": [sample.id for sample in samples if sample.id not in by_id],
+    }
+    problems = [
+        f"{len(ids):,} {kind} id{'s' * (len(ids) > 1)}: {some_of(ids)}"
+        for kind, ids in faults.items()
+        if ids
+    ]
+    if problems and not partial:
+        raise VlbError(f"{path}: {'; '.join(problems)}. Use --partial to score the rest")
+    settled = {
+        name: own[0][1] for name, own in by_id.items() if len({a.reply for _, a in own}) == 1
+    }
+    broken = {sample.unit for sample in samples if sample.id not in settled}
+    kept = [sample for sample in samples if sample.unit not in broken]
+    if not kept:
+        raise VlbError(f"{path}: no sample can be scored; {'; '.join(problems)}")
+    history = kept[0].variant
+    where = {"variant": history.recipe, "seed": history.seed} if history else {}
+    chosen = (settled[sample.id] for sample in kept)
+    predictions = [
+        Prediction(id=s.id, reply=a.reply, status=a.status).model_copy(update=where)
+        for s, a in zip(kept, chosen, strict=True)
+    ]
+    return Joined(kept, predictions, problems)
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"\W+", "", text.lower().replace("please answer yes or no", ""))
+
+
+class _Finder:
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self._samples = samples
+        self._by_id = {sample.id: sample for sample in samples}
+        self._by_source = group_by(samples, lambda sample: str(sample.meta.get("source_id")))
+        self._by_subset = group_by(samples, lambda sample: sample.subset)
+        self._by_unit = group_by(samples, lambda sample: sample.unit)
+        rows = [sample.meta.get("row", position) for position, sample in enumerate(samples)]
+        self._by_row = group_by(zip(rows, samples, strict=True), lambda pair: str(pair[0]))
+        history = samples[0].variant if samples else None
+        self._variant = (history.recipe, str(history.seed)) if history else (ORIGINAL, "")
+
+    def answers_in(self, path: Path) -> Iterator[Answer]:
+        files = [
+            f for f in files_under(path) if f == path or f.name == "pred.json" or mme_task(f.stem)
+        ]
+        if not files:
+            raise VlbError(f"{path}: no such file, nor a folder of MME or DEMON predictions")
+        for file in files:
+            task = mme_task(file.stem) if file.suffix == ".txt" else None
+            yield from self._mme(file, task) if task else self._table(file)
+
+    def _mme(self, file: Path, task: str) -> Iterator[Answer]:
+        for number, (image, question, _, *reply) in mme_lines(file, 3):
+            unit = f"{task}/{PurePosixPath(image).stem}"
+            found = [
+                s for s in self._by_unit.get(unit, ()) if _squeezed(s.text) == _squeezed(question)
+            ]
+            yield Answer(f"{unit} '{question}'", f"{file}, line {number}", found, " ".join(reply))
+
+    def _table(self, file: Path) -> Iterator[Answer]:
+        rows = [row for row in read_table(file, _REPLY) if self._is_ours(row)]
+        numbers = (row.text("question_id") for row in rows)
+        from_llava = any(
+            n.isdecimal() and n not in self._by_id and int(n) > _LLAVA_STEP for n in numbers
+        )
+        for position, row in enumerate(rows):
+            name, found = self._find(row, position, from_llava)
+            column = next(name for name in _REPLY if row.has(name))
+            if column in ("text", "answer") and (
+                row.has("label") or (column == "answer" and row.has("index"))
+            ):
+                raise row.error("it holds a question and its label, but no reply")
+            reply = row.cells[column]
+            while isinstance(reply, list) and len(reply) == 1:
+                reply = reply[0]
+            if isinstance(reply, list | dict):
+                raise row.error(f"'{column}' must be one text")
+            for sample in found if column != "reply" else ():
+                _check_same_question(row, sample)
+            yield Answer(name, row.where, found, as_text(reply), _status(row, as_text(reply)))
+
+    def _is_ours(self, row: Row) -> bool:
+        """The workflow's predictions hold every variant and seed."""
+        return (
+            not row.has("reply")
+            or not row.has("variant")
+            or (row.text("variant"), row.text("seed")) == self._variant
+        )
+
+    def _find(self, row: Row, position: int, from_llava: bool) -> tuple[str, Sequence[Sample]]:
+        if row.has("doc_id") or (not row.has(*_ID) and row.has("question")):
+            number = row.text("doc_id") or str(position)
+            return f"row {number}", [sample for _, sample in self._by_row.get(number, ())]
+        is_caption = bool(self._samples[0].meta.get("task")) and row.has("image_id")
+        name = row.required(*(("image_id",) if is_caption else _ID))
+        if row.has("sample_id") and row.has("pred_response"):
+            folder = row.path.absolute().parent.name
+            tasks = [*self._by_subset]
+            name = f"{tasks[0] if len(tasks) == 1 else demon_task(folder, folder)[0]}/{name}"
+        if from_llava and name.isdecimal() and int(name) < len(_LLAVA_SPLITS) * _LLAVA_STEP:
+            split, line = divmod(int(name), _LLAVA_STEP)
+            return name, self._by_subset.get(_LLAVA_SPLITS[split], [])[max(line - 1, 0) : line]
+        if name in self._by_id:
+            return name, [self._by_id[name]]
+        found = self._by_source.get(name, [])
+        if row.text("category") in self._by_subset:
+            found = [sample for sample in found if sample.subset == row.text("category")]
+        if len({sample.meta.get("row", sample.id) for sample in found}) > 1:
+            raise row.error(f"the id '{name}' fits several samples: {some_of(s.id for s in found)}")
+        return name, found
+
+
+def _check_same_question(row: Row, sample: Sample) -> None:
+    """Other tools number their rows, and another revision of a benchmark reuses the numbers."""
+    asked = row.value("question", "prompt", "input")
+    is_plain = len(sample.images) <= 1 and not sample.meta.get("task")
+    if is_plain and isinstance(asked, str) and _squeezed(sample.text) not in _squeezed(asked):
+        raise row.error(
+            f"it answers {asked[:80]!r}, but the sample '{sample.id}' asks {sample.text[:80]!r}; "
+            "the file is for another benchmark or revision"
+        )
+    target = row.text("target").lower() if isinstance(row.value("target"), str) else ""
+    if target in (label.lower() for label in sample.labels) and target not in (
+        a.lower() for a in sample.answers or [target]
+    ):
+        raise row.error(f"its target is '{target}', but the answer of '{sample.id}' is not")
+
+
+def _status(row: Row, reply: str) -> ReplyStatus:
+    if row.has("reply") and row.text("status") in get_args(ReplyStatus):
+        return cast(ReplyStatus, row.text("status"))
+    return "error" if "Failed to obtain answer" in reply else "ok"

@@ -1,0 +1,1 @@
+"""FOIL (Shekhar et al., 2017): captions with one wrong word."""

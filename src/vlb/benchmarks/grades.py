@@ -1,0 +1,31 @@
+"""A file of grades from A to D that people gave to replies."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from vlb.records import GRADES, ORIGINAL, Prediction
+from vlb.store.tables import read_table
+
+
+def apply_grades(
+    path: Path, model: str, predictions: Sequence[Prediction], known: Iterable[str]
+) -> list[Prediction]:
+    """Columns: id and grade, and where they matter model, variant and seed."""
+    ids = set(known)
+    grades: dict[tuple[str, str, str], str] = {}
+    for row in read_table(path, ["id", "question_id"], ["grade"]):
+        name, grade = row.required("id", "question_id"), row.text("grade").upper()
+        if grade and grade not in GRADES:
+            raise row.error(f"the grade must be A, B, C or D, not '{row.text('grade')}'")
+        if not grade or (row.text("model") or model) != model:
+            continue
+        if name not in ids:
+            raise row.error(f"no sample has the id '{name}'")
+        key = (row.text("variant") or ORIGINAL, row.text("seed"), name)
+        if grades.setdefault(key, grade) != grade:
+            raise row.error(f"an earlier row gives '{name}' another grade")
+    keys = ((p.variant, "" if p.seed is None else str(p.seed), p.id) for p in predictions)
+    return [
+        p.model_copy(update={"grade": grades.get(key)})
+        for p, key in zip(predictions, keys, strict=True)
+    ]

@@ -1,0 +1,55 @@
+"""Circular evaluation: one question asked once per rotation of its options."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from vlb.records import LETTERS, Sample
+
+ROTATION_OFFSET = 10**6
+_CITES_OTHERS = re.compile(r"\b[A-D] (?:and|or|nor) [A-D]\b|\b(?:of the above|options? [A-D])\b")
+
+
+def link_rotations(samples: Sequence[Sample]) -> list[Sample]:
+    """Rotation k of question i has the index i + k times a million, or a larger power of ten."""
+    by_id = {sample.id: sample for sample in samples}
+    turns: dict[str, int] = {}
+    linked = []
+    for sample in samples:
+        first = _first_of(sample, by_id)
+        unit = first.id if first else sample.unit
+        if sample.kind == "choice" and (first or unit in turns):
+            turns[unit] = turns.get(unit, 0) + 1
+            sample = sample.model_copy(
+                update={"unit": unit, "meta": sample.meta | {"rotation": turns[unit]}}
+            )
+        turns.setdefault(unit, 0)
+        linked.append(sample)
+    return linked
+
+
+def _first_of(sample: Sample, by_id: dict[str, Sample]) -> Sample | None:
+    if sample.kind != "choice" or not sample.id.isdecimal() or sample.unit != sample.id:
+        return None
+    for offset in (ROTATION_OFFSET * 10**power for power in (2, 1, 0)):
+        first = by_id.get(str(int(sample.id) % offset)) if int(sample.id) >= offset else None
+        if first and first.text == sample.text and len(first.options) == len(sample.options):
+            return first
+    return None
+
+
+def with_rotations(samples: Sequence[Sample]) -> Iterator[Sample]:
+    """Each rotation moves every option one letter later. Options that cite others stay put."""
+    for sample in samples:
+        yield sample
+        if sample.kind != "choice" or any(map(_CITES_OTHERS.search, sample.options)):
+            continue
+        count = len(sample.options)
+        for turn in range(1, count):
+            yield sample.model_copy(
+                update={
+                    "id": f"{sample.id}/r{turn}",
+                    "options": sample.options[-turn:] + sample.options[:-turn],
+                    "answers": [LETTERS[(LETTERS.index(x) + turn) % count] for x in sample.answers],
+                    "meta": {"rotation": turn},
+                }
+            )

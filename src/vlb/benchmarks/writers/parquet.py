@@ -1,0 +1,184 @@
+"""A hub data set: parquet, a data card with the images' licences, and a task for lmms-eval."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import yaml
+
+from vlb.benchmarks.writers.flat import flat_answer, flat_question, indices
+from vlb.config.benchmarks import Prompt
+from vlb.inference.prompts import render
+from vlb.inference.styles import style_for
+from vlb.progress import log
+from vlb.records import LETTERS, BenchmarkInfo, Sample
+from vlb.store.benchmark import Benchmark
+from vlb.store.files import atomic_path, write_lines
+from vlb.store.images import ImageStore
+
+_UNKNOWN = "unknown"
+_ROWS_PER_GROUP = 100
+_IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+_DATA = "data/test-00000-of-00001.parquet"
+
+
+def write_parquet(benchmark: Benchmark, folder: Path) -> None:
+    samples, info, store = list(benchmark.samples()), benchmark.info(), benchmark.images()
+    licences = _licences(benchmark, samples)
+    letters = LETTERS[: max(len(sample.options) for sample in samples)]
+    many = any(len(sample.images) != 1 for sample in samples)
+    lists = {"answer"} if any(flat_answer(s) == repr(s.answers) for s in samples) else set()
+    text_columns = [
+        "id",
+        "question_id",
+        "question",
+        "hint",
+        *letters,
+        "answer",
+        "category",
+        "prompt",
+        "cluster",
+        "previous",
+        "status",
+        "license",
+    ]
+    if info.protocol == "mmbench":
+        text_columns.append("L2-category")
+    text: dict[str, Any] = {"_type": "Value", "dtype": "string"}
+    columns = {
+        "index": (pa.int64(), {"_type": "Value", "dtype": "int64"}),
+        **{
+            c: (pa.list_(pa.string()), [text]) if c in lists else (pa.string(), text)
+            for c in text_columns
+        },
+        "image": (pa.list_(_IMAGE), [{"_type": "Image"}]) if many else (_IMAGE, {"_type": "Image"}),
+    }
+    features = {"info": {"features": {name: feature for name, (_, feature) in columns.items()}}}
+    metadata = {"huggingface": json.dumps(features), "vlb_protocol": info.protocol}
+    schema = pa.schema([(name, kind) for name, (kind, _) in columns.items()], metadata)
+    numbered = list(zip(indices(samples), samples, strict=True))
+    with atomic_path(folder / _DATA) as temporary, pq.ParquetWriter(temporary, schema) as writer:
+        for start in range(0, len(numbered), _ROWS_PER_GROUP):
+            rows = [
+                _row(i, s, info, store, licences[s.id])
+                for i, s in numbered[start : start + _ROWS_PER_GROUP]
+            ]
+            for row, (_, sample) in zip(rows, numbered[start:], strict=False):
+                row["image"] = row["image"] if many else row["image"][0]
+                row["answer"] = sample.answers if lists else row["answer"]
+            writer.write_table(pa.Table.from_pylist(rows, schema))
+    write_lines(folder / "README.md", _card(samples, info, licences))
+    if not many and not lists:
+        write_lines(folder / "lmms_eval" / "task.yaml", [_task(samples, info)])
+
+
+def _row(
+    index: int, sample: Sample, info: BenchmarkInfo, store: ImageStore, licences: list[str]
+) -> dict[str, Any]:
+    content = render(sample, style_for(info.protocol, sample.kind, Prompt()))
+    return {
+        "index": index,
+        "id": sample.id,
+        "question_id": sample.unit,
+        "question": flat_question(sample),
+        "hint": sample.hint,
+        **dict(zip(LETTERS, sample.options, strict=False)),
+        "answer": next(iter(sample.answers), None),
+        "category": sample.subset,
+        "L2-category": sample.groups.get("l2_category"),
+        "prompt": "".join(item for item in content if isinstance(item, str)),
+        "cluster": sample.cluster,
+        "previous": sample.previous,
+        "status": sample.variant.status if sample.variant else "original",
+        "license": "; ".join(licences),
+        "image": [{"bytes": store.read(i.sha256 or ""), "path": None} for i in sample.images],
+    }
+
+
+def _licences(benchmark: Benchmark, samples: Sequence[Sample]) -> dict[str, list[str]]:
+    """Those of each sample's source photographs, and of any cut-out pasted into them."""
+    original = benchmark.original()
+    by_image = {scene.sha256: scene.licence or _UNKNOWN for scene in original.scenes()}
+    sources = {sample.id: sample.image_hashes for sample in original.samples()}
+    found = {}
+    for sample in samples:
+        steps = sample.variant.steps if sample.variant else []
+        pasted = [
+            step.licence or _UNKNOWN for step in steps if step.cutout and step.editor == "composite"
+        ]
+        own = [by_image.get(sha, _UNKNOWN) for sha in sources.get(sample.id, [""])]
+        found[sample.id] = list(dict.fromkeys([*own, *pasted]))
+    return found
+
+
+def _card(
+    samples: Sequence[Sample], info: BenchmarkInfo, licences: Mapping[str, list[str]]
+) -> list[str]:
+    history = samples[0].variant
+    what = f"the variant {history.recipe}, seed {history.seed}, of a" if history else "a"
+    configs = [{"config_name": "default", "data_files": [{"split": "test", "path": "data/test-*"}]}]
+    front = {
+        "task_categories": ["visual-question-answering"],
+        "license": "other",
+        "configs": configs,
+    }
+    counts = Counter(licence for own in licences.values() for licence in own)
+    edited = (s for s in samples if s.variant and any(step.image for step in s.variant.steps))
+    barred = sum(bool(re.search(r"NoDeriv|-nd\b", " ".join(licences[s.id]))) for s in edited)
+    warning = (
+        f"{barred:,} samples hold an edit of a photograph whose licence forbids sharing edits."
+    )
+    if barred:
+        log.warning("warning: %s", warning)
+    statuses = Counter(sample.variant.status for sample in samples if sample.variant)
+    return [
+        f"---\n{yaml.safe_dump(front, sort_keys=False)}---\n",
+        f"# A {info.protocol} benchmark\n",
+        f"This is {what} {info.protocol} benchmark, exported by vlb. It has {len(samples):,} "
+        f"samples.",
+        *(f"{count:,} of them have the status `{status}`." for status, count in statuses.items()),
+        *(["A fallback or an inapplicable sample is its original, unchanged."] if history else []),
+        *info.notes,
+        "\nSamples with the same `cluster` share a source image; cluster your intervals on it.",
+        "\n## Image licences\n",
+        "Each photograph keeps its own licence, which the `license` column gives. Check it "
+        "before you share.\n",
+        *([f"**{warning}**\n"] if barred else []),
+        "| Licence | Samples |\n|---|---|",
+        *(
+            f"| {re.sub(r'[|<>]', ' ', licence)} | {count:,} |"
+            for licence, count in counts.most_common()
+        ),
+    ]
+
+
+def _task(samples: Sequence[Sample], info: BenchmarkInfo) -> str:
+    """Its path is relative, so lmms-eval is run from the export's folder."""
+    tokens = max(
+        style_for(info.protocol, kind, Prompt()).max_tokens for kind in {s.kind for s in samples}
+    )
+    match = {
+        "metric": "exact_match",
+        "aggregation": "mean",
+        "higher_is_better": True,
+        "ignore_case": True,
+        "ignore_punctuation": True,
+    }
+    task = {
+        "task": "vlb_export",
+        "dataset_path": "parquet",
+        "dataset_kwargs": {"data_files": {"test": _DATA}},
+        "test_split": "test",
+        "output_type": "generate_until",
+        "doc_to_visual": "image",
+        "doc_to_text": "prompt",
+        "doc_to_target": "answer",
+        "generation_kwargs": {"max_new_tokens": tokens, "temperature": 0, "do_sample": False},
+        "metric_list": [match],
+    }
+    return yaml.safe_dump(task, sort_keys=False)

@@ -1,0 +1,50 @@
+"""Grades from A to D for replies that have no reference answer, given by a judge model."""
+
+from collections.abc import Sequence
+
+from vlb.inference.answering import Key, key_of
+from vlb.language.grammar import without_reasoning
+from vlb.models.chat import Chat
+from vlb.models.requests import Picture, Request, user
+from vlb.records import GRADES, Prediction, Sample
+from vlb.scoring.parsers import read_choice
+
+_RUBRIC = (
+    "correct and complete",
+    "acceptable, with small faults",
+    "on the task, but with serious errors",
+    "irrelevant or invalid",
+)
+_MAX_TOKENS = 16
+
+
+def grade(
+    samples: Sequence[Sample], predictions: Sequence[Prediction], chat: Chat
+) -> list[Prediction]:
+    """An unreadable grade stays unset. A refused or failed reply is a D without asking."""
+    by_key = {key_of(s): (s, p) for s, p in zip(samples, predictions, strict=True)}
+    asked = [key for key, (_, p) in by_key.items() if p.status in ("ok", "truncated")]
+    replies = chat.ask(_request(key, by_key) for key in asked)
+    grades = {
+        key: read_choice(reply.text, _RUBRIC) for key, reply in zip(asked, replies, strict=True)
+    }
+    return [
+        p.model_copy(update={"grade": grades.get(key, GRADES[-1])})
+        for key, (_, p) in by_key.items()
+    ]
+
+
+def _request(key: Key, by_key: dict[Key, tuple[Sample, Prediction]]) -> Request:
+    turns = [by_key[key]]
+    while previous := turns[0][0].previous:
+        turns.insert(0, by_key[key_of(turns[0][0], previous)])
+    talk = "\n".join(f"Question: {s.text}\nReply: {without_reasoning(p.reply)}" for s, p in turns)
+    scale = "\n".join(
+        f"{letter}. {meaning}" for letter, meaning in zip(GRADES, _RUBRIC, strict=True)
+    )
+    prompt = (
+        f"An assistant was asked about this image.\n{talk}\n\nHow good is its last "
+        f"reply?\n{scale}\n"
+        "Answer with the letter only."
+    )
+    return Request(user(*map(Picture, turns[-1][0].image_hashes), prompt), _MAX_TOKENS)
