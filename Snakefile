@@ -26,6 +26,12 @@ rule all:
         study.markers(),
 
 
+rule download:
+    """Everything that needs a network. After it, the rest runs offline."""
+    input:
+        study.downloads(),
+
+
 rule benchmarks:
     input:
         study.per_benchmark(layout.SAMPLES, layout.SOURCE_IMAGES),

@@ -14,6 +14,11 @@ benchmarks:
     splits: [adversarial]
     positives: 2
     limit: 3                      # images
+  foil:
+    build: foil
+    dataset: demo
+    limit: 2
+    variants: [V1, L2]            # in place of the list below
 
 # V1 adds an object, V2 removes one, V3 outpaints. L1 substitutes words, L2 rephrases,
 # L3 adds relevant context and L4 irrelevant context. `paper` stands for the paper's twenty recipes.
@@ -25,6 +30,8 @@ models:
     backend: transformers
     model: HuggingFaceTB/SmolVLM-256M-Instruct
     processor: {do_image_splitting: false}
+    gpus: 0                       # on a cluster, ask for no GPU
+  # big: {backend: vllm, model: OpenGVLab/InternVL3-38B, gpus: 2, trust_remote_code: true}
   # hosted: {backend: openai, model: NAME, base_url: "https://HOST/v1", api_key_env: MY_KEY}
 
 bootstrap:
@@ -32,3 +39,6 @@ bootstrap:
   editor: {backend: composite}    # on a GPU: {backend: powerpaint}
   judge: {model: smol, method: paired}
   attempts: 2                     # the paper, and the default, allow five
+
+# With --profile slurm:
+# cluster: {account: ACCOUNT, partition: cpu, gpu_partition: gpu, gpu_type: a100}

@@ -1,2 +1,67 @@
-channels: [conda-forge]
-dependencies: [python=3.11]
+# Written by `make pins`. Rules bring vlb themselves, so it holds other packages only.
+channels:
+- conda-forge
+dependencies:
+- python=3.11
+- pip
+- pip:
+  - absl-py==2.5.1
+  - annotated-doc==0.0.7
+  - annotated-types==0.8.0
+  - anyio==4.16.0
+  - certifi==2026.10.19.post1
+  - charset-normalizer==3.5.3
+  - click==8.5.1
+  - cloudpickle==3.1.3
+  - defusedxml==0.7.1
+  - et-xmlfile==2.0.0
+  - filelock==4.7.0
+  - fsspec==2026.9.0
+  - h11==0.16.0
+  - hf-xet==1.8.2
+  - httpcore2==2.18.2
+  - httpx2==2.18.2
+  - huggingface-hub==2.8.0
+  - idna==3.22
+  - imageio==2.39.0
+  - jinja2==3.1.6
+  - jiter==0.21.0
+  - joblib==1.6.0
+  - lazy-loader==0.6
+  - markdown-it-py==4.4.0
+  - markupsafe==3.0.4
+  - mdurl==0.1.2
+  - narwhals==2.31.0
+  - networkx==3.6.1
+  - nltk==3.10.4
+  - numpy==2.4.6
+  - openai==3.76.1
+  - opencv-python-headless==5.1.0.95
+  - openpyxl==3.1.5
+  - packaging==25.0
+  - pillow==13.0.0
+  - pyarrow==27.0.0
+  - pycocotools==2.0.11
+  - pydantic==2.14.4
+  - pydantic-core==2.50.5
+  - pygments==2.21.1
+  - pyyaml==6.0.5
+  - regex==2026.12.23
+  - requests==2.34.2
+  - rich==15.0.0
+  - rouge==1.0.1
+  - rouge-score==0.1.2
+  - scikit-image==0.26.0
+  - scikit-learn==1.9.1
+  - scipy==1.17.1
+  - shellingham==1.5.4
+  - six==1.17.0
+  - sniffio==1.3.1
+  - threadpoolctl==3.8.0
+  - tifffile==2026.3.3
+  - tqdm==4.70.2
+  - truststore==0.10.5
+  - typer==0.29.5
+  - typing-extensions==4.16.0
+  - typing-inspection==0.4.5
+  - urllib3==2.8.1

@@ -1,25 +1,34 @@
+place = study.place("label")
+
+
 rule label:
     """Annotate photographs that came without annotations."""
     input:
-        study.weights("label"),
+        place.weights,
     output:
         layout.LABELS,
     log:
         "logs/label/{benchmark}.log",
+    localrule: place.is_local
     conda:
-        "../envs/edit.yaml"
-    threads: study.threads("label")
+        place.environment
+    threads: place.threads
+    resources:
+        **place.resources(),
     params:
         job=study.command("label"),
     shell:
         "{params.job:q} {log:q}"
 
 
+place = study.place("construct")
+
+
 rule construct:
     """Build or import a benchmark, and store its images."""
     input:
         study.source_files,
-        study.weights("construct"),
+        place.weights,
     output:
         layout.SAMPLES,
         layout.SCENES,
@@ -27,9 +36,14 @@ rule construct:
         layout.SOURCE_IMAGES,
     log:
         "logs/construct/{benchmark}.log",
+    wildcard_constraints:
+        benchmark=one_of(study.own_benchmarks),
+    localrule: place.is_local
     conda:
-        "../envs/core.yaml"
-    threads: study.threads("construct")
+        place.environment
+    threads: place.threads
+    resources:
+        **place.resources(),
     params:
         job=study.command("construct"),
     shell:
@@ -52,3 +66,31 @@ rule cutouts:
         job=study.command("cutouts"),
     shell:
         "{params.job:q} {log:q}"
+
+
+# Unpack a frozen benchmark with its variants.
+for benchmark in filter(study.is_frozen, study.config.benchmarks):
+
+    rule:
+        name:
+            f"thaw_{benchmark}"
+        output:
+            study.per_benchmark(
+                layout.SAMPLES,
+                layout.SCENES,
+                layout.INFO,
+                layout.SOURCE_IMAGES,
+                benchmarks=[benchmark],
+            ),
+            study.variant_files(
+                benchmark, layout.VARIANT_SAMPLES, layout.VARIANT_INFO, layout.ATTEMPTS
+            ),
+        log:
+            f"logs/thaw/{benchmark}.log",
+        localrule: True
+        conda:
+            "../envs/core.yaml"
+        params:
+            job=study.command("thaw", benchmark=benchmark),
+        shell:
+            "{params.job:q} {log:q}"

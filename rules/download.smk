@@ -13,16 +13,33 @@ rule fetch_weights:
         "{params.job:q} {log:q}"
 
 
-rule download:
-    """Fetch a known data set. Single images are fetched later, once it is known which are needed."""
+rule fetch_dataset:
+    """Download a known data set."""
     output:
         layout.DOWNLOADED,
     log:
-        "logs/download/{dataset}.log",
+        "logs/fetch_dataset/{dataset}.log",
     localrule: True
     conda:
         "../envs/core.yaml"
     params:
-        job=study.command("download"),
+        job=study.command("fetch_dataset"),
+    shell:
+        "{params.job:q} {log:q}"
+
+
+rule fetch_images:
+    """Download the single images that a benchmark uses, and no others."""
+    input:
+        study.dataset_files,
+    output:
+        layout.FETCHED_IMAGES,
+    log:
+        "logs/fetch_images/{benchmark}.log",
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    params:
+        job=study.command("fetch_images"),
     shell:
         "{params.job:q} {log:q}"

@@ -1,3 +1,6 @@
+place = study.place("generate")
+
+
 rule generate:
     """Paint and reword, then apply guards and gates. Round 2 retries what failed round 1."""
     input:
@@ -7,15 +10,18 @@ rule generate:
         layout.SOURCE_IMAGES,
         study.cutouts,
         study.first_verdicts,
-        study.weights("generate"),
+        place.weights,
     output:
         layout.GENERATED,
         layout.EDITED_IMAGES,
     log:
         "logs/generate/{benchmark}/{shard}-seed{seed}-round{round}.log",
+    localrule: place.is_local
     conda:
-        "../envs/edit.yaml"
-    threads: study.threads("generate")
+        place.environment
+    threads: place.threads
+    resources:
+        **place.resources(),
     params:
         job=study.command("generate"),
     shell:

@@ -1,21 +1,30 @@
+place = study.place("survey")
+
+
 rule survey:
     """Detect and outline the objects of images that have no annotations."""
     input:
         layout.SAMPLES,
         layout.SCENES,
         layout.SOURCE_IMAGES,
-        study.weights("survey"),
+        place.weights,
     output:
         layout.SURVEY,
     log:
         "logs/survey/{benchmark}/{shard}.log",
+    localrule: place.is_local
     conda:
-        "../envs/edit.yaml"
-    threads: study.threads("survey")
+        place.environment
+    threads: place.threads
+    resources:
+        **place.resources(),
     params:
         job=study.command("survey"),
     shell:
         "{params.job:q} {log:q}"
+
+
+place = study.place("plan")
 
 
 rule plan:
@@ -25,14 +34,17 @@ rule plan:
         layout.SURVEY,
         layout.SOURCE_IMAGES,
         study.cutouts,
-        study.weights("plan"),
+        place.weights,
     output:
         expand(layout.PLANS, seed=study.config.seeds, allow_missing=True),
     log:
         "logs/plan/{benchmark}/{shard}.log",
+    localrule: place.is_local
     conda:
-        "../envs/core.yaml"
-    threads: study.threads("plan")
+        place.environment
+    threads: place.threads
+    resources:
+        **place.resources(),
     params:
         job=study.command("plan"),
     shell:

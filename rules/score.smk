@@ -1,21 +1,30 @@
-rule grade:
-    """Have a model grade the replies that have no reference answer."""
-    input:
-        layout.SAMPLES,
-        layout.PREDICTIONS,
-        study.variant_samples,
-        study.weights("grade"),
-    output:
-        layout.GRADES,
-    log:
-        "logs/grade/{model}/{benchmark}.log",
-    conda:
-        "../envs/core.yaml"
-    threads: study.threads("grade")
-    params:
-        job=study.command("grade"),
-    shell:
-        "{params.job:q} {log:q}"
+# Have a model grade the replies that have no reference answer.
+for benchmark in filter(study.grader, study.config.benchmarks):
+    place = study.place("grade", benchmark=benchmark)
+
+
+    rule:
+        name:
+            f"grade_{benchmark}"
+        input:
+            study.per_benchmark(layout.SAMPLES, benchmarks=[benchmark]),
+            study.variant_files(benchmark, layout.VARIANT_SAMPLES),
+            expand(layout.PREDICTIONS, benchmark=benchmark, allow_missing=True),
+            place.weights,
+        output:
+            expand(layout.GRADES, benchmark=benchmark, allow_missing=True),
+        log:
+            f"logs/grade/{{model}}/{benchmark}.log",
+        localrule: place.is_local
+        conda:
+            place.environment
+        threads: place.threads
+        resources:
+            **place.resources(),
+        params:
+            job=study.command("grade", benchmark=benchmark),
+        shell:
+            "{params.job:q} {log:q}"
 
 
 rule score:
@@ -29,6 +38,7 @@ rule score:
         layout.METRICS,
     log:
         "logs/score.log",
+    localrule: True
     conda:
         "../envs/core.yaml"
     params:

@@ -1,4 +1,4 @@
-# Benchmarks can have different recipes, and so different outputs: each gets its own rule.
+# Take each unit's first passing attempt. Each benchmark has its own recipes, so its own rule.
 for benchmark in filter(study.operators, study.config.benchmarks):
 
     rule:
@@ -8,7 +8,9 @@ for benchmark in filter(study.operators, study.config.benchmarks):
             study.per_benchmark(layout.SAMPLES, layout.INFO, benchmarks=[benchmark]),
             expand(layout.JUDGED, benchmark=benchmark, shard=study.shards, round=[1, 2]),
         output:
-            study.variant_files(benchmark, layout.VARIANT_SAMPLES, layout.VARIANT_INFO, layout.ATTEMPTS),
+            study.variant_files(
+                benchmark, layout.VARIANT_SAMPLES, layout.VARIANT_INFO, layout.ATTEMPTS
+            ),
         log:
             f"logs/select/{benchmark}.log",
         localrule: True
@@ -20,19 +22,25 @@ for benchmark in filter(study.operators, study.config.benchmarks):
             "{params.job:q} {log:q}"
 
 
+place = study.place("fidelity")
+
+
 rule fidelity:
     """Local-FID of the accepted edits."""
     input:
         layout.SAMPLES,
         study.variant_samples,
-        study.weights("fidelity"),
+        place.weights,
     output:
         layout.FIDELITY,
     log:
         "logs/fidelity/{benchmark}.log",
+    localrule: place.is_local
     conda:
-        "../envs/edit.yaml"
-    threads: study.threads("fidelity")
+        place.environment
+    threads: place.threads
+    resources:
+        **place.resources(),
     params:
         job=study.command("fidelity"),
     shell:

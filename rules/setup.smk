@@ -13,8 +13,12 @@ wildcard_constraints:
 
 
 onstart:
-    study.opening_words()
+    study.before_run()
 
 
 onsuccess:
-    study.closing_words()
+    study.after_success()
+
+
+onerror:
+    study.after_failure()

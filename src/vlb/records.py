@@ -190,6 +190,8 @@ class BenchmarkInfo(Stored):
     """For a variant: the folder of the benchmark that it was made from, likewise relative."""
     vocabulary: list[str] = _omitted_when_empty(list)
     """For FOIL: the words that can be swapped."""
+    styles: dict[str, dict[str, Any]] = _omitted_when_empty(dict)
+    """For a frozen benchmark: the prompt of each kind of sample."""
     counts: dict[str, int] = {}
     notes: list[str] = []
 
@@ -229,6 +231,8 @@ class Prediction(Stored):
     reply: str
     status: ReplyStatus = "ok"
     detail: str | None = None
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
     grade: str | None = None
 
 

@@ -1,6 +1,7 @@
 """Prediction files, ours and other tools', joined to a benchmark's samples."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -88,6 +89,7 @@ def _squeezed(text: str) -> str:
 class _Finder:
     def __init__(self, samples: Sequence[Sample]) -> None:
         self._samples = samples
+        self._repeats: Counter[str] = Counter()
         self._by_id = {sample.id: sample for sample in samples}
         self._by_source = group_by(samples, lambda sample: str(sample.meta.get("source_id")))
         self._by_subset = group_by(samples, lambda sample: sample.subset)
@@ -158,6 +160,10 @@ class _Finder:
         if from_llava and name.isdecimal() and int(name) < len(_LLAVA_SPLITS) * _LLAVA_STEP:
             split, line = divmod(int(name), _LLAVA_STEP)
             return name, self._by_subset.get(_LLAVA_SPLITS[split], [])[max(line - 1, 0) : line]
+        if name not in self._by_id and f"{name}/2" in self._by_id:
+            # Where a source repeats an id, its answers are taken in order.
+            self._repeats[name] += 1
+            name = f"{name}/{self._repeats[name]}"
         if name in self._by_id:
             return name, [self._by_id[name]]
         found = self._by_source.get(name, [])

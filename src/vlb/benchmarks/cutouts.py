@@ -18,8 +18,8 @@ from vlb.store.pixels import Pixels, decode, normalise
 
 _PER_LABEL, _SHORTLIST = 6, 16
 _MIN_AREA, _MIN_SOLIDITY, _FRAME_MARGIN = 1200, 0.55, 4
-# People carry things that nobody annotated, and the rest look wrong away from their fittings.
-_NEVER = SURFACES | {"person", "sink", "oven", "toilet", "train", "tie", "book", "bowl"}
+# These carry or hide behind things that nobody annotated, or look wrong out of their place.
+_NEVER = SURFACES | {"person", "sink", "oven", "toilet", "train", "tie", "book", "bowl", "chair"}
 
 
 def collect_cutouts(

@@ -1,5 +1,6 @@
 """From a benchmark's settings to its folder, and to the cut-outs for its variants."""
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -97,16 +98,31 @@ class Sources:
             read_coco(instances, captions, outlines=self._images is not None), self._images
         )
 
-    def write(self, folder: Path, needs_pixels: bool = False) -> BenchmarkInfo:
+    def write(self, folder: Path, with_pixels: bool | None = None) -> BenchmarkInfo:
+        """By default the images are stored if they are to be had."""
         settings = self.settings
         draft = (
             self._imported(settings) if isinstance(settings, Imported) else self._built(settings)
         )
-        if needs_pixels and draft.clusters and draft.images is None:
+        if with_pixels is False:
+            draft.images = None
+        if with_pixels and draft.clusters and draft.images is None:
             raise VlbError(
                 f"its images, such as '{next(iter(draft.clusters))}', were not found; set 'images'"
             )
         return write_benchmark(draft, folder, self.workspace.images, settings.annotation_frame)
+
+    def fetch_images(self) -> None:
+        """Downloads every image that `write` can need, without loading a model."""
+        settings = self.settings
+        if isinstance(settings, FoilBuild):
+            # `balanced` keeps a part of what these two find.
+            splits = ["train", "test"] if "balanced" in settings.splits else settings.splits
+            settings = settings.model_copy(update={"miner": None, "splits": splits})
+        draft = (
+            self._imported(settings) if isinstance(settings, Imported) else self._built(settings)
+        )
+        deque(draft.images(list(draft.clusters)) if draft.images else (), maxlen=0)
 
     def _built(self, settings: PopeBuild | FoilBuild) -> Draft:
         assert self.photographs

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from vlb.cli.upkeep import DEFAULT_CONFIG, ConfigFile
 from vlb.errors import VlbError, did_you_mean
 
 app = typer.Typer()
@@ -13,7 +14,7 @@ app = typer.Typer()
 
 @app.command()
 def calibrate(
-    config_file: Annotated[Path, typer.Argument(metavar="[CONFIG]")] = Path("config.yaml"),
+    config_file: ConfigFile = DEFAULT_CONFIG,
     benchmark: Annotated[
         str | None,
         typer.Option(help="An annotated POPE benchmark of the config; by default the first."),
@@ -29,12 +30,14 @@ def calibrate(
     from vlb.audit import calibration
     from vlb.benchmarks.sources import Sources
     from vlb.config.benchmarks import PopeBuild
+    from vlb.config.frozen import Frozen
     from vlb.config.loading import load_config
     from vlb.report.scores import plain_table
     from vlb.store.benchmark import Benchmark
+    from vlb.store.downloads import Downloader
     from vlb.store.spreadsheets import write_csv
     from vlb.store.workspace import Workspace
-    from vlb.workflow.layout import PINS
+    from vlb.workflow.layout import DATASETS, LABELS, PINS
 
     config = load_config(config_file)
     name = benchmark or next(
@@ -46,9 +49,19 @@ def calibrate(
         )
     if name not in config.benchmarks:
         raise VlbError(f"unknown benchmark '{name}'; {did_you_mean(name, config.benchmarks)}")
+    settings = config.benchmarks[name]
+    if isinstance(settings, Frozen):
+        raise VlbError(f"'{name}' is frozen, and has no annotations to cut objects from")
     with tempfile.TemporaryDirectory() as scratch:
         workspace = Workspace.at(Path(scratch, "images"), config.cache_folder, Path(PINS))
-        sources = Sources(config.benchmarks[name], workspace)
+        labels = (
+            Path(LABELS.format(benchmark=name))
+            if getattr(settings, "needs_labels", False)
+            else None
+        )
+        sources = Sources(
+            settings, workspace, config.models, Path(DATASETS), Downloader(config.mirror), labels
+        )
         sources.write(Path(scratch))
         built = Benchmark(Path(scratch))
         known = (list(built.samples()), list(built.scenes()), sources.cutouts(config.bootstrap))

@@ -45,5 +45,13 @@ def run(
     load_config(config)
     if not any(argument.startswith(_SETS_PARALLELISM) for argument in rest):
         rest += ["--cores", "all"]
+    if not Path("slurm").exists():
+        bundled = str(workflow_root() / "profiles" / "slurm")
+        rest = [
+            bundled
+            if (before, word) == ("--profile", "slurm")
+            else word.replace("--profile=slurm", f"--profile={bundled}")
+            for before, word in zip(["", *rest], rest, strict=False)
+        ]
     ours = ["--snakefile", str(workflow_root() / "Snakefile"), "--configfile", str(config)]
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *rest, *ours])

@@ -18,6 +18,8 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from vlb.errors import VlbError, did_you_mean
 
 M = TypeVar("M", bound=BaseModel)
+# A value that fails a pattern may be a key pasted in the wrong place, so it is not repeated.
+_UNQUOTED = ("value_error", "string_pattern_mismatch")
 
 
 def problem_at(key: str, message: str) -> PydanticCustomError:
@@ -125,7 +127,7 @@ def describe(error: ErrorDetails, data: Any) -> str:
             message = _unknown_value(context["tag"], context["expected_tags"])
     elif error["type"] == "literal_error" and isinstance(error["input"], str):
         message = _unknown_value(error["input"], context["expected"])
-    elif error["type"] != "value_error" and not isinstance(error["input"], dict | list):
+    elif error["type"] not in _UNQUOTED and not isinstance(error["input"], dict | list):
         message = f"{message[0].lower()}{message[1:]}, not {error['input']!r}"
     return f"{'.'.join(keys)}: {message}" if keys else message
 

@@ -10,7 +10,6 @@ from pydantic import (
     Field,
     PositiveInt,
     Tag,
-    field_validator,
     model_validator,
 )
 
@@ -26,43 +25,14 @@ from vlb.config.base import (
     shorthand_for,
 )
 from vlb.config.bootstrap import Detector, Masks, Share
+from vlb.config.frozen import Frozen
 from vlb.config.models import Device, TransformersModel, Weights
+from vlb.config.prompt import Parser, Prompt
 from vlb.errors import did_you_mean
 
-PLACEHOLDERS = ("question", "hint", "options", "candidates")
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
-Parser = Literal["careful", "official"]
 FoilTask = Literal["T1", "T2_nouns", "T2_words", "T3"]
 FoilTasks = Annotated[list[FoilTask], OneOrMany, Field(min_length=1)]
 FOIL_TASKS: tuple[FoilTask, ...] = ("T1", "T2_nouns", "T2_words", "T3")
-
-
-class Prompt(Settings):
-    """How a benchmark's questions are put to the models. Unset keys take the benchmark's own."""
-
-    preset: Literal["vlb", "vlmevalkit", "lmms-eval"] = "vlb"
-    """Whose default prompt to start from."""
-    template: str | None = None
-    """Text around `{question}`. It may also use `{hint}`, `{options}` and `{candidates}`."""
-    system: str | None = None
-    """A system prompt."""
-    max_tokens: PositiveInt | None = None
-    """The longest reply."""
-    temperature: Annotated[float, Field(ge=0)] = 0
-    """0 decodes greedily. Sampling is seeded."""
-    method: Literal["generate", "options", "likelihood", "occlusion"] = "generate"
-    """`options` takes the likeliest allowed answer instead of reading a reply. For FOIL,
-    `likelihood` compares captions, and `occlusion` finds T2's word by hiding each in turn."""
-
-    @field_validator("template")
-    @classmethod
-    def _known_placeholders(cls, template: str | None) -> str | None:
-        used = PLACEHOLDER.findall(template or "{question}")
-        if unknown := [name for name in used if name not in PLACEHOLDERS]:
-            raise ValueError(f"unknown {{{unknown[0]}}}; {did_you_mean(unknown[0], PLACEHOLDERS)}")
-        if used.count("question") != 1:
-            raise ValueError("the template must hold {question} exactly once")
-        return template
 
 
 class BenchmarkBase(Settings):
@@ -299,8 +269,8 @@ class Imported(BenchmarkBase):
 
 
 def _source_kind(value: Any) -> str:
-    build = value.get("build") if isinstance(value, dict) else getattr(value, "build", None)
-    return "import" if build is None else str(build)
+    keys = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    return str(keys.get("build") or ("frozen" if "frozen" in keys else "import"))
 
 
 def _known_build(value: Any) -> Any:
@@ -319,7 +289,8 @@ BenchmarkSettings = PopeBuild | FoilBuild | Imported
 Benchmark = Annotated[
     Annotated[PopeBuild, Tag("pope")]
     | Annotated[FoilBuild, Tag("foil")]
-    | Annotated[Imported, Tag("import")],
+    | Annotated[Imported, Tag("import")]
+    | Annotated[Frozen, Tag("frozen")],
     Discriminator(_source_kind),
     BeforeValidator(_known_build),
 ]

@@ -8,6 +8,8 @@ from pydantic import Field, PositiveInt, model_validator
 from vlb.config.base import AnyPath, Name, OneOrMany, Settings, problem_at
 from vlb.config.benchmarks import Benchmark, CocoBuild, FoilBuild, Imported
 from vlb.config.bootstrap import RULES, Bootstrap
+from vlb.config.cluster import Cluster
+from vlb.config.frozen import Frozen
 from vlb.config.models import ChatModel
 from vlb.errors import VlbError, did_you_mean
 from vlb.recipes import PAPER, Recipe
@@ -34,6 +36,8 @@ class Config(Settings):
     """The cache of model calls, which projects can share. By default `cache` beside `results`."""
     mirror: str | dict[str, str] | None = None
     """For data sets: a root URL that holds `HOST/PATH`, or a table of URL prefixes to replace."""
+    cluster: Cluster = Cluster()
+    """Account, partitions and GPU type on SLURM."""
 
     @model_validator(mode="before")
     @classmethod
@@ -51,6 +55,8 @@ class Config(Settings):
             raise problem_at("seeds", "a seed is listed twice")
         self._expand(self.variants, "variants")
         for name, benchmark in self.benchmarks.items():
+            if isinstance(benchmark, Frozen):
+                continue
             self._expand(benchmark.variants or [], f"benchmarks.{name}.variants")
             if isinstance(benchmark, CocoBuild) and not (benchmark.images or benchmark.dataset):
                 raise problem_at(f"benchmarks.{name}.images", "this key is required")
@@ -69,7 +75,7 @@ class Config(Settings):
         if self.bootstrap.judge:
             references.append(("bootstrap.judge.model", self.bootstrap.judge.model))
         for name, benchmark in self.benchmarks.items():
-            if isinstance(benchmark, Imported) and benchmark.grader:
+            if isinstance(benchmark, Imported | Frozen) and benchmark.grader:
                 references.append((f"benchmarks.{name}.grader", benchmark.grader))
             if isinstance(benchmark, FoilBuild) and benchmark.miner and benchmark.miner.captioner:
                 references.append((f"benchmarks.{name}.miner.captioner", benchmark.miner.captioner))
@@ -91,8 +97,14 @@ class Config(Settings):
         return list(dict.fromkeys(recipes))
 
     def recipes(self, benchmark: str) -> list[Recipe]:
-        own = self.benchmarks[benchmark].variants
-        return self._expand(self.variants if own is None else own, "variants")
+        own = self.benchmarks[benchmark]
+        if isinstance(own, Frozen):
+            return [Recipe.parse(name) for name in own.header.recipes]
+        return self._expand(self.variants if own.variants is None else own.variants, "variants")
+
+    def seeds_of(self, benchmark: str) -> list[int]:
+        own = self.benchmarks[benchmark]
+        return own.header.seeds if isinstance(own, Frozen) else self.seeds
 
     @property
     def tested(self) -> list[str]:

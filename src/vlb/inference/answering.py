@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vlb.config.benchmarks import Prompt
+from vlb.config.prompt import Prompt
 from vlb.errors import VlbError
 from vlb.hashing import derive_seed
 from vlb.inference.captions import Probe, by_continuation, by_likelihood, by_occlusion
@@ -36,9 +36,7 @@ def predict(
                 f"'{waiting[0].id}' follows '{waiting[0].previous}', which is never asked"
             )
         histories = [talks[key_of(s, s.previous)] if s.previous else opening for s in due]
-        requests = [
-            _request(s, h, info.protocol, prompt) for s, h in zip(due, histories, strict=True)
-        ]
+        requests = [_request(s, h, info, prompt) for s, h in zip(due, histories, strict=True)]
         probes = [_probe(s, r, info, prompt.method) for s, r in zip(due, requests, strict=True)]
         for sample, request, probe, reply in zip(
             due, requests, probes, _replies(probes, chat), strict=True
@@ -54,15 +52,17 @@ def predict(
                 reply=reply.text,
                 status=reply.status,
                 detail=reply.detail,
+                prompt_tokens=reply.prompt_tokens,
+                reply_tokens=reply.reply_tokens,
             )
         waiting = [sample for sample in waiting if key_of(sample) not in predictions]
     return [predictions[key_of(sample)] for sample in samples]
 
 
 def _request(
-    sample: Sample, history: tuple[Message, ...], protocol: str, prompt: Prompt
+    sample: Sample, history: tuple[Message, ...], info: BenchmarkInfo, prompt: Prompt
 ) -> Request:
-    style = style_for(protocol, sample.kind, prompt)
+    style = style_for(info, sample.kind, prompt)
     shown = set(Request(history).pictures)
     content = render(
         sample, style, with_images=not shown or not shown.issuperset(sample.image_hashes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from vlb.config.benchmarks import PLACEHOLDER
+from vlb.config.prompt import PLACEHOLDER
 from vlb.errors import VlbError
 from vlb.inference.styles import BY_KIND, Style
 from vlb.models.requests import Content, Picture, Request, user

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from vlb.config.benchmarks import Prompt
+from vlb.config.prompt import Prompt
 from vlb.errors import VlbError
-from vlb.records import Kind
+from vlb.records import BenchmarkInfo, Kind
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,10 @@ _LMMS_EVAL = {
 }
 
 
-def style_for(protocol: str, kind: Kind, prompt: Prompt) -> Style:
+def style_for(info: BenchmarkInfo, kind: Kind, prompt: Prompt) -> Style:
+    if kind in info.styles:
+        return Style(**info.styles[kind])
+    protocol = info.protocol
     style = {
         "vlb": _OWN.get(protocol, BY_KIND[kind]),
         "vlmevalkit": None

@@ -1,14 +1,16 @@
 """A chat model behind the cache: each distinct request is asked once, ever."""
 
+import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from vlb.config.models import ChatModel, OpenAIModel
-from vlb.errors import located, require
+from vlb.config.models import ChatModel, OpenAIModel, TransformersModel
+from vlb.errors import VlbError, located, require
 from vlb.hashing import digest
+from vlb.models.budget import Budget
 from vlb.models.requests import Backend, Reply, Request
-from vlb.models.weights import checkpoint_of
+from vlb.models.weights import checkpoints_of, runs_on_cpu
 from vlb.progress import log, track
 from vlb.records import group_by
 from vlb.store.cache import Shelf
@@ -16,6 +18,12 @@ from vlb.store.workspace import Workspace
 
 # Raise this when a back end starts to give other replies to the same requests.
 _BEHAVIOUR = 1
+# Every other setting is part of a model's identity, so one added later counts by default.
+_TRANSPORT = {
+    "api_key_env", "base_url", "batch_size", "command", "concurrency", "device", "gpus",
+    "max_requests", "price", "requests_per_minute", "retries", "revision", "startup_timeout",
+    "timeout",
+}  # fmt: skip
 
 
 class Chat:
@@ -23,23 +31,33 @@ class Chat:
         self.name = name
         self._settings = settings
         self._workspace = workspace
+        self._started: Backend | None = None
 
     def ask(self, requests: Iterable[Request]) -> list[Reply]:
         wanted = list(requests)
         replies: dict[Request, Reply] = {}
-        for source, filed in group_by(dict.fromkeys(wanted), _source_of).items():
-            shelf = self._shelf(source)
-            replies |= {r: Reply(**shelf[key]) for r in filed if (key := r.key) in shelf}
-        if missing := [request for request in dict.fromkeys(wanted) if request not in replies]:
-            with located(f"model '{self.name}'"):
+        with located(f"model '{self.name}'"):
+            for source, filed in group_by(dict.fromkeys(wanted), _source_of).items():
+                shelf = self._shelf(source)
+                replies |= {r: Reply(**shelf[key]) for r in filed if (key := r.key) in shelf}
+            if missing := [request for request in dict.fromkeys(wanted) if request not in replies]:
                 replies |= self._ask_backend(missing)
         return [replies[request] for request in wanted]
+
+    def close(self) -> None:
+        if self._started:
+            self._started.close()
+            self._started = None
 
     def _ask_backend(self, requests: list[Request]) -> dict[Request, Reply]:
         groups = list(group_by(requests, lambda request: request.lead).values())
         log.info("%s: %d new requests", self.name, len(requests))
-        finished = self._saved(self._backend.answer(groups))
-        return dict(pair for _, pair in zip(track(requests, self.name), finished, strict=True))
+        finished = self._saved(self.backend().answer(groups))
+        replies = dict(pair for _, pair in zip(track(requests, self.name), finished, strict=True))
+        read = sum(reply.prompt_tokens or 0 for reply in replies.values())
+        written = sum(reply.reply_tokens or 0 for reply in replies.values())
+        log.info("%s: read %s tokens and wrote %s", self.name, f"{read:,}", f"{written:,}")
+        return replies
 
     def _saved(self, batches: Iterable[dict[Request, Reply]]) -> Iterator[tuple[Request, Reply]]:
         for batch in batches:
@@ -55,29 +73,58 @@ class Chat:
 
     @cached_property
     def identity(self) -> dict[str, Any]:
-        """All settings count, apart from those that only say how requests travel."""
         settings = self._settings
+        chosen = settings.model_dump(exclude=_TRANSPORT, exclude_defaults=True)
         if isinstance(settings, OpenAIModel):
-            transport = {"api_key_env", "concurrency", "timeout", "retries", "base_url"}
-            served_by = settings.revision or [self.name, settings.base_url.rstrip("/")]
+            weights = (
+                [settings.revision]
+                if settings.revision
+                else [self.name, settings.base_url.rstrip("/")]
+            )
         else:
-            transport = {"model", "revision", "device", "batch_size"}
-            served_by = self._workspace.hub.revision(checkpoint_of(settings))
-        chosen = settings.model_dump(exclude=transport, exclude_defaults=True)
-        return {"settings": chosen, "weights": served_by, "behaviour": _BEHAVIOUR}
+            # Content identifies local weights, so a moved folder keeps its replies.
+            chosen = {
+                key: value for key, value in chosen.items() if key not in ("model", "adapter")
+            }
+            weights = [self._workspace.hub.revision(c) for c in checkpoints_of(settings)]
+        if (
+            isinstance(settings, TransformersModel)
+            and settings.dtype == "auto"
+            and runs_on_cpu(settings.device)
+        ):
+            chosen["dtype"] = "float32"
+        return {"settings": chosen, "weights": weights, "behaviour": _BEHAVIOUR}
 
-    @cached_property
-    def _backend(self) -> Backend:
-        images = self._workspace.images
-        if isinstance(self._settings, OpenAIModel):
-            from vlb.models.openai_api import OpenAIBackend
+    def backend(self) -> Backend:
+        self._started = self._started or self._start()
+        return self._started
 
-            return OpenAIBackend(self._settings, images)
-        require("transformers", "models")
-        from vlb.models.local.backend import TransformersBackend
+    def _start(self) -> Backend:
+        settings, workspace = self._settings, self._workspace
+        if isinstance(settings, OpenAIModel):
+            from vlb.models.openai_api import Endpoint, OpenAIBackend
 
-        folder = self._workspace.hub.path(checkpoint_of(self._settings))
-        return TransformersBackend(self._settings, folder, images)
+            endpoint = Endpoint(settings.base_url, settings.model, api_key(settings))
+            ledger = workspace.ledgers / self.name if workspace.ledgers else None
+            budget = Budget(settings.requests_per_minute, settings.max_requests, ledger)
+            return OpenAIBackend(settings, endpoint, workspace.images, budget)
+        folders = [workspace.hub.path(checkpoint) for checkpoint in checkpoints_of(settings)]
+        if isinstance(settings, TransformersModel):
+            require("torch", "models")
+            require("transformers", "models")
+            from vlb.models.local.backend import TransformersBackend
+
+            return TransformersBackend(settings, folders, workspace.images)
+        from vlb.models.vllm_server import VllmBackend
+
+        return VllmBackend(settings, folders[0], workspace.images)
+
+
+def api_key(settings: OpenAIModel) -> str:
+    key = os.environ.get(settings.api_key_env, "").strip() if settings.api_key_env else ""
+    if settings.api_key_env and not key:
+        raise VlbError("the variable that api_key_env names is not set")
+    return key
 
 
 def _source_of(request: Request) -> str:

@@ -1,22 +1,26 @@
 """The client for any OpenAI-compatible chat API."""
 
-import base64
 import json
-import math
-import os
+import random
 import re
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from itertools import count
 from typing import Any
 
 import openai
 
-from vlb.config.models import OpenAIModel
+from vlb.config.models import Served
 from vlb.errors import VlbError, first_line
-from vlb.models.requests import Content, Message, Reply, Request, option_reply, spellings
-from vlb.records import ReplyStatus
+from vlb.models.budget import Budget
+from vlb.models.chat_format import ignores_schema, read_response, request_body
+from vlb.models.requests import Reply, Request
+from vlb.progress import log
 from vlb.store.images import ImageStore
-from vlb.store.pixels import is_png
 
 # A rejection of one sample is counted. Any other would hit them all and score a silent zero.
 _TOO_BIG = re.compile(
@@ -25,21 +29,40 @@ _TOO_BIG = re.compile(
     re.IGNORECASE,
 )
 _AGAINST_POLICY = re.compile(r"content.(policy|filter|management)|safety system", re.IGNORECASE)
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 600
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    model: str
+    key: str = field(repr=False)
+    is_ours: bool = False
+    """A server that this job started, which no proxy setting should reroute."""
 
 
 class OpenAIBackend:
-    def __init__(self, settings: OpenAIModel, images: ImageStore) -> None:
-        self._settings = settings
-        self._images = images
-        self._key = os.environ.get(settings.api_key_env, "").strip() if settings.api_key_env else ""
-        if settings.api_key_env and not self._key:
-            raise VlbError(f"api_key_env names {settings.api_key_env}, which is not set")
-        self._client = openai.OpenAI(
-            base_url=settings.base_url,
-            api_key=self._key or "none",
-            timeout=settings.timeout,
-            max_retries=settings.retries,
+    def __init__(
+        self, settings: Served, endpoint: Endpoint, images: ImageStore, budget: Budget
+    ) -> None:
+        self._settings, self._endpoint, self._images, self._budget = (
+            settings,
+            endpoint,
+            images,
+            budget,
         )
+        self._warned = False
+        self._client = openai.OpenAI(
+            base_url=endpoint.url,
+            api_key=endpoint.key or "none",
+            timeout=settings.timeout,
+            # Retries are ours, so that each one counts against the rate limit and the cap.
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(trust_env=not endpoint.is_ours),
+        )
+
+    def close(self) -> None:
+        self._client.close()
 
     def answer(self, groups: Sequence[Sequence[Request]]) -> Iterator[dict[Request, Reply]]:
         """A group's first request goes alone, so the rest find its image in the prefix cache."""
@@ -75,10 +98,10 @@ class OpenAIBackend:
             raise failure
 
     def _reply(self, request: Request) -> Reply:
-        url = self._settings.base_url
+        url = self._endpoint.url
         try:
-            response = self._client.post(
-                "/chat/completions", body=self._body(request), cast_to=object
+            response = self._post(
+                request_body(request, self._endpoint.model, self._settings, self._images)
             )
         except openai.APIStatusError as error:
             message = self._without_key(first_line(error))[:400]
@@ -93,73 +116,43 @@ class OpenAIBackend:
         except json.JSONDecodeError:
             response = "a body that is not JSON"
         try:
-            return self._read(request, response)
+            reply = read_response(request, response)
         except (KeyError, IndexError, TypeError, AttributeError):
             shown = self._without_key(str(response))[:200]
             raise VlbError(f"{url} did not send a chat completion, but {shown}") from None
+        if ignores_schema(request, reply) and not self._warned:
+            self._warned = True
+            log.warning("warning: %s ignores JSON schemas, so more plans will be malformed", url)
+        detail = self._without_key(reply.detail) if reply.detail else None
+        return reply.model_copy(update={"text": self._without_key(reply.text), "detail": detail})
+
+    def _post(self, body: dict[str, Any]) -> object:
+        for attempt in count():
+            self._budget.spend()
+            try:
+                return self._client.post("/chat/completions", body=body, cast_to=object)
+            except (openai.APIConnectionError, openai.APIStatusError) as error:
+                status = getattr(error, "status_code", 500)
+                if attempt == self._settings.retries or (status < 500 and status not in (408, 429)):
+                    raise
+                backoff = _FIRST_PAUSE * 2**attempt * random.uniform(1, 1.25)
+                self._budget.hold(min(_LONGEST_PAUSE, max(backoff, _retry_after(error))))
+        raise AssertionError
 
     def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "***") if self._key else text
+        # A placeholder such as 'x' or 'EMPTY' is no secret, and could be part of any reply.
+        return text.replace(self._endpoint.key, "***") if len(self._endpoint.key) >= 8 else text
 
-    def _body(self, request: Request) -> dict[str, Any]:
-        if request.continuations:
-            raise VlbError("a chat API cannot score given text; use the transformers back end")
-        body: dict[str, Any] = {
-            "model": self._settings.model,
-            "messages": [self._message(message) for message in request.messages],
-            "max_tokens": request.max_tokens,
-            "temperature": request.temperature,
-        }
-        if request.temperature:
-            body["seed"] = request.seed
-        if request.options:
-            body |= {"logprobs": True, "top_logprobs": 20}
-        if request.schema:
-            schema = {"name": "reply", "strict": True, "schema": json.loads(request.schema)}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        body |= self._settings.extra_body
-        return {name: value for name, value in body.items() if value is not None}
 
-    def _message(self, message: Message) -> dict[str, Any]:
-        if len(message.content) == 1 and isinstance(message.content[0], str):
-            return {"role": message.role, "content": message.content[0]}
-        return {"role": message.role, "content": [self._part(item) for item in message.content]}
-
-    def _part(self, item: Content) -> dict[str, Any]:
-        if isinstance(item, str):
-            return {"type": "text", "text": item}
-        data = self._images.read(item.sha256)
-        kind = "png" if is_png(data) else "jpeg"
-        url = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
-        return {"type": "image_url", "image_url": {"url": url}}
-
-    def _read(self, request: Request, response: Any) -> Reply:
-        choice = response["choices"][0]
-        message, usage = choice["message"], response.get("usage") or {}
-        if message.get("refusal") or choice.get("finish_reason") == "content_filter":
-            reply = Reply(status="refused", detail=message.get("refusal") or "content filter")
-        elif request.options:
-            reply = self._read_options(request.options, choice)
-        else:
-            content = message.get("content") or ""
-            if isinstance(content, list):
-                content = "".join(part.get("text", "") for part in content)
-            status: ReplyStatus = "truncated" if choice.get("finish_reason") == "length" else "ok"
-            reply = Reply(text=content.strip(), status=status)
-        return reply.model_copy(
-            update={
-                "prompt_tokens": usage.get("prompt_tokens"),
-                "reply_tokens": usage.get("completion_tokens"),
-            }
-        )
-
-    def _read_options(self, options: Sequence[str], choice: Any) -> Reply:
-        tokens = (choice.get("logprobs") or {}).get("content")
-        if not tokens or not tokens[0].get("top_logprobs"):
-            raise VlbError(
-                f"{self._settings.base_url} ignores logprobs, which option scoring and the "
-                "paired judge need"
-            )
-        likely = [(t["token"].strip(), math.exp(t["logprob"])) for t in tokens[0]["top_logprobs"]]
-        masses = [sum(p for token, p in likely if token in spellings(option)) for option in options]
-        return option_reply(options, masses)
+def _retry_after(error: Exception) -> float:
+    """The header gives seconds or a date."""
+    value = (
+        error.response.headers.get("Retry-After", "")
+        if isinstance(error, openai.APIStatusError)
+        else ""
+    )
+    with suppress(ValueError):
+        return float(value)
+    with suppress(ValueError):
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    return 0

@@ -84,3 +84,5 @@ def option_reply(options: Sequence[str], masses: Sequence[float]) -> Reply:
 class Backend(Protocol):
     def answer(self, groups: Sequence[Sequence[Request]]) -> Iterator[dict[Request, Reply]]:
         """Yield replies in batches as they finish. Each group's requests have one lead."""
+
+    def close(self) -> None: ...

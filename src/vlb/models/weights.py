@@ -1,11 +1,12 @@
 """Finding, loading and placing the weights of local models."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from vlb.config.bootstrap import DiffusersEditor, Masks, PowerPaintEditor
-from vlb.config.models import Weights
+from vlb.config.models import TransformersModel, VllmModel, Weights
 from vlb.errors import VlbError, first_line, require
 from vlb.progress import log
 from vlb.store.hub import Checkpoint
@@ -23,7 +24,25 @@ def checkpoints_of(settings: object) -> list[Checkpoint]:
     """Every checkpoint that a section of the config loads."""
     if isinstance(settings, PowerPaintEditor):
         return [checkpoint_of(settings), Checkpoint(settings.base, None, True, settings.variant)]
-    return [checkpoint_of(settings)] if isinstance(settings, Weights) else []
+    further = []
+    if isinstance(settings, TransformersModel) and settings.adapter:
+        further = [settings.adapter]
+    if isinstance(settings, VllmModel):
+        # A chat template or a LoRA among the arguments is part of the model.
+        pieces = (argument.rpartition("=")[2] for argument in settings.args)
+        further = [piece for piece in pieces if piece.startswith("/") and os.path.exists(piece)]
+    return (
+        [checkpoint_of(settings), *map(Checkpoint, further)]
+        if isinstance(settings, Weights)
+        else []
+    )
+
+
+def runs_on_cpu(device: str) -> bool:
+    """Answered without torch, whose import would cost a fully cached job ten seconds."""
+    has_gpu = os.path.exists("/dev/nvidiactl") or os.path.exists("/dev/dxg")
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return device == "cpu" or (device == "auto" and (hidden or not has_gpu))
 
 
 def pick_device(wanted: str) -> str:

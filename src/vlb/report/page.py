@@ -10,6 +10,7 @@ from vlb.records import LETTERS, BenchmarkInfo
 from vlb.report import scores
 from vlb.report.gallery import EXAMPLES_PER_RECIPE, Example, Yield
 from vlb.scoring.protocols import ALL
+from vlb.scoring.suites import MME_SUITES
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,14 @@ class Section:
 
     @property
     def overall(self) -> list[scores.Line]:
-        return [line for line in self.lines if line.subset == ALL and line.scope == ALL]
+        """The whole benchmark, and the parts of it that are reported beside that."""
+        leading = (x for x in self.lines if x.subset in (ALL, *MME_SUITES) or "/T" in x.subset)
+        return [line for line in leading if line.scope == ALL]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        has_parts = any(line.subset != ALL for line in self.overall)
+        return ("model", "variant", "subset") if has_parts else ("model", "variant")
 
 
 def render_page(

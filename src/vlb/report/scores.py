@@ -10,11 +10,12 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from vlb.records import group_by
+from vlb.scoring.metrics import FAILURES
 from vlb.scoring.protocols import protocol_named
 from vlb.scoring.table import Row
 
 _IN_POINTS = ("score", "cider")
-_IN_THE_TERMINAL = ("accuracy", "chance", "yes_ratio", "unreadable", "refused", "errors")
+_IN_THE_TERMINAL = ("accuracy", "chance", "yes_ratio", "unreadable", *FAILURES)
 
 
 @dataclass(frozen=True)

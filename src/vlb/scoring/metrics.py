@@ -9,6 +9,7 @@ from vlb.records import Prediction, Sample, group_by
 from vlb.scoring.estimates import Estimate, Replicates, ratio
 
 Metrics = dict[str, Estimate]
+FAILURES = {"refused": "refused", "errors": "error", "cut_off": "truncated"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +90,9 @@ def common_metrics(tally: Tally) -> Metrics:
     if any(outcome.sample.meta.get("rotation") for outcome in choices.outcomes):
         metrics["circular_accuracy"] = choices.all_right_per_unit()
     metrics["unreadable"] = tally.mean(outcome.reading is None for outcome in tally.outcomes)
-    # These are part of the unreadable share, or explain it, and appear only where they occur.
-    for name, status in (("refused", "refused"), ("errors", "error")):
-        flags = [outcome.prediction.status == status for outcome in tally.outcomes]
+    # These are parts of the unreadable share, and appear only where they occur.
+    for name, status in FAILURES.items():
+        flags = [o.reading is None and o.prediction.status == status for o in tally.outcomes]
         if any(flags):
             metrics[name] = tally.mean(flags)
     return metrics

@@ -9,7 +9,7 @@ from pathlib import Path
 from vlb.errors import VlbError
 from vlb.records import Prediction, Sample
 from vlb.scoring.estimates import Estimate, combine
-from vlb.scoring.metrics import Outcome, Tally
+from vlb.scoring.metrics import FAILURES, Outcome, Tally
 from vlb.scoring.parsers import read_carefully
 from vlb.scoring.protocols import Summary, protocol_named
 from vlb.store.spreadsheets import read_own_csv, write_csv
@@ -78,7 +78,7 @@ class Scorer:
 
 def _cell(metrics: Mapping[str, Estimate], name: str) -> Estimate | None:
     """Refusals and errors are listed only where they occur, so elsewhere they are zero."""
-    if name not in metrics and name in ("refused", "errors") and "unreadable" in metrics:
+    if name not in metrics and name in FAILURES and "unreadable" in metrics:
         return combine([metrics["unreadable"]], 0, metrics["unreadable"].n, is_share=True)
     return metrics.get(name)
 

@@ -6,7 +6,9 @@ ignored, and where two files hold one key the first by name wins.
 """
 
 import json
+import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -76,3 +78,24 @@ class Cache:
     def shelf(self, kind: str, identity: object, source: str) -> Shelf:
         """`identity` holds all that makes the model's output what it is."""
         return Shelf(self.root / kind / digest(identity)[:32] / source[:2] / source[:32])
+
+    def kinds(self) -> list[str]:
+        return sorted(path.name for path in self.root.iterdir() if path.is_dir())
+
+    def _files(self, kind: str) -> Iterable[Path]:
+        return (path for path in (self.root / kind).rglob("*") if path.is_file())
+
+    def usage(self, kind: str) -> tuple[int, int]:
+        """Files and bytes."""
+        sizes = [path.stat().st_size for path in self._files(kind)]
+        return len(sizes), sum(sizes)
+
+    def prune(self, kind: str, days: float) -> int:
+        """Folders stay, since a job elsewhere may be about to write into one."""
+        cutoff, removed = time.time() - days * 86400, 0
+        for path in self._files(kind):
+            with suppress(FileNotFoundError):
+                if path.stat().st_mtime < cutoff:
+                    path.unlink()
+                    removed += 1
+        return removed

@@ -14,8 +14,10 @@ class Workspace:
     """Images that results refer to. Reads fall back to the cache's scratch images."""
     cache: Cache
     hub: Hub
+    ledgers: Path | None = None
+    """Where a run counts its requests to hosted models."""
 
     @classmethod
-    def at(cls, images: Path, cache: Path, pins: Path) -> "Workspace":
+    def at(cls, images: Path, cache: Path, pins: Path, ledgers: Path | None = None) -> "Workspace":
         results = Cache(cache)
-        return cls(ImageStore(images, fallback=results.images), results, Hub(pins))
+        return cls(ImageStore(images, fallback=results.images), results, Hub(pins), ledgers)

@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,6 +27,8 @@ def main(arguments: Sequence[str]) -> int:
     log.propagate = False
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    # A cancelled job unwinds, so that it stops any server it started.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     run = getattr(importlib.import_module(f"vlb.workflow.stages.{STAGES[stage].module}"), stage)
     try:
         run(Job(validate(Spec, read_json(Path(spec))), wildcards))

@@ -1,6 +1,7 @@
 """What a job is given. It sees only the settings in its spec, and the spec's hash is a rule
 parameter, so no setting can affect a result without also causing a rerun."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,15 +10,16 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from vlb.config.benchmarks import Benchmark, Prompt
+from vlb.config.benchmarks import Benchmark
 from vlb.config.bootstrap import Bootstrap
 from vlb.config.models import ChatModel
+from vlb.config.prompt import Prompt
 from vlb.config.root import Config
 from vlb.hashing import shard_of
 from vlb.models.chat import Chat
 from vlb.recipes import APPLICATION_ORDER, Recipe
 from vlb.records import BenchmarkInfo, Operator, Record, Sample
-from vlb.store.files import read_record, read_records, write_lines
+from vlb.store.files import read_record, read_records, write_lines, write_records
 from vlb.store.hub import Checkpoint
 from vlb.store.workspace import Workspace
 from vlb.workflow import layout
@@ -40,6 +42,8 @@ class Spec(BaseModel):
     recipes: list[str] = []
     seeds: list[int] = []
     shards: list[str] = []
+    unfinished: list[tuple[str, str]] = []
+    """For a partial report: each model and benchmark whose predictions are missing."""
 
 
 def given(setting: T | None) -> T:
@@ -75,12 +79,24 @@ class Job:
     def mark(self, pattern: str, hashes: Iterable[str]) -> None:
         write_lines(self.path(pattern), sorted(set(hashes)))
 
+    def write_variant_info(self, info: BenchmarkInfo, recipe: str, seed: int) -> None:
+        """With it, a variant's folder can be scored and exported like any benchmark's."""
+        folder = self.path(layout.VARIANT, recipe=recipe, seed=seed)
+        targets = {"images": layout.IMAGES, "original": layout.BENCHMARK}
+        links = {key: os.path.relpath(self.path(target), folder) for key, target in targets.items()}
+        write_records(
+            self.path(layout.VARIANT_INFO, recipe=recipe, seed=seed),
+            [info.model_copy(update=links)],
+        )
+
     def chat(self, name: str) -> Chat:
         return Chat(name, self.spec.models[name], self.workspace)
 
     @cached_property
     def workspace(self) -> Workspace:
-        return Workspace.at(Path(layout.IMAGES), self.spec.cache, Path(layout.PINS))
+        return Workspace.at(
+            Path(layout.IMAGES), self.spec.cache, Path(layout.PINS), Path(layout.LEDGERS)
+        )
 
     @cached_property
     def recipes(self) -> list[Recipe]:

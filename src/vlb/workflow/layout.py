@@ -20,6 +20,9 @@ REPORT = "results/report.html"
 SUMMARY = "results/summary.txt"
 MANIFEST = "results/manifest.json"
 
+PARTIAL_REPORT = "results/partial/report.html"
+PARTIAL_METRICS = "results/partial/metrics.csv"
+
 IMAGES = "results/images"
 # A marker lists the images that one job stored. It lies among them, so it goes when they do.
 MARKERS = f"{IMAGES}/markers"
@@ -38,9 +41,11 @@ SHARD_PREDICTIONS = f"{_WORK}/{{shard}}/predictions/{{model}}.jsonl"
 
 DATASETS = "resources/datasets"
 DOWNLOADED = f"{DATASETS}/{{dataset}}/complete"
+FETCHED_IMAGES = f"{DATASETS}/images-of-{{benchmark}}"
 PINS = "resources/models"
 PIN = f"{PINS}/{{checkpoint}}.json"
-SPECS = ".snakemake/vlb"
+SPECS = ".snakemake/vlb/jobs"
+LEDGERS = ".snakemake/vlb/requests"
 
 
 def own_folders(cache: Path) -> list[Path]:

@@ -6,8 +6,10 @@ from itertools import product
 from vlb.bootstrap.requirements import needs_detector, needs_sam
 from vlb.config.benchmarks import FoilBuild, Imported, PopeBuild
 from vlb.config.bootstrap import RULES, DetectorGate
+from vlb.config.frozen import Frozen
 from vlb.config.root import Config
 from vlb.models.weights import checkpoints_of
+from vlb.recipes import VISUAL
 from vlb.records import Operator
 from vlb.store.hub import Checkpoint
 from vlb.workflow import layout
@@ -15,21 +17,35 @@ from vlb.workflow.job import operators_of
 
 
 class Needs:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, unfinished: Iterable[tuple[str, str]] = ()) -> None:
         self.config = config
+        self._unfinished = set(unfinished)
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each model with each benchmark, apart from the unfinished."""
+        every = product(self.config.tested, self.config.benchmarks)
+        return [pair for pair in every if pair not in self._unfinished]
+
+    def reported(self) -> list[str]:
+        scored = {benchmark for _, benchmark in self.pairs()}
+        return [name for name in self.config.benchmarks if name in scored or not self._unfinished]
+
+    def is_frozen(self, benchmark: str) -> bool:
+        return isinstance(self.config.benchmarks[benchmark], Frozen)
 
     def operators(self, benchmark: str) -> list[Operator]:
-        return operators_of(self.config.recipes(benchmark))
+        """Those that this run has to apply."""
+        return [] if self.is_frozen(benchmark) else operators_of(self.config.recipes(benchmark))
 
     def edits_images(self, benchmark: str) -> bool:
-        return any(recipe.visual for recipe in self.config.recipes(benchmark))
+        return any(operator in VISUAL for operator in self.operators(benchmark))
 
     def measures_fidelity(self, benchmark: str) -> bool:
         return self.edits_images(benchmark) and self.config.bootstrap.fid_encoder is not None
 
     def grader(self, benchmark: str) -> str | None:
         source = self.config.benchmarks[benchmark]
-        return source.grader if isinstance(source, Imported) else None
+        return source.grader if isinstance(source, Imported | Frozen) else None
 
     def needs_labels(self, benchmark: str) -> bool:
         source = self.config.benchmarks[benchmark]
@@ -104,26 +120,25 @@ class Needs:
         return list(dict.fromkeys(found))
 
     def variant_files(self, benchmark: str, *patterns: str) -> list[str]:
-        combinations = product(patterns, self.config.recipes(benchmark), self.config.seeds)
+        combinations = product(
+            patterns, self.config.recipes(benchmark), self.config.seeds_of(benchmark)
+        )
         return [
             p.format(benchmark=benchmark, recipe=r.name, seed=seed) for p, r, seed in combinations
         ]
 
     def per_benchmark(self, *patterns: str, benchmarks: Iterable[str] | None = None) -> list[str]:
-        names = self.config.benchmarks if benchmarks is None else benchmarks
+        names = self.reported() if benchmarks is None else benchmarks
         return [pattern.format(benchmark=name) for name in names for pattern in patterns]
 
     def variants(self, *patterns: str) -> list[str]:
-        return [
-            path for name in self.config.benchmarks for path in self.variant_files(name, *patterns)
-        ]
+        return [path for name in self.reported() for path in self.variant_files(name, *patterns)]
 
     def predictions(self) -> list[str]:
-        pairs = product(self.config.tested, self.config.benchmarks)
-        return [layout.PREDICTIONS.format(model=model, benchmark=name) for model, name in pairs]
+        return [layout.PREDICTIONS.format(model=m, benchmark=name) for m, name in self.pairs()]
 
     def grades(self) -> list[str]:
-        pairs = product(self.config.tested, filter(self.grader, self.config.benchmarks))
+        pairs = (pair for pair in self.pairs() if self.grader(pair[1]))
         return [layout.GRADES.format(model=model, benchmark=name) for model, name in pairs]
 
     def artifacts(self) -> list[str]:

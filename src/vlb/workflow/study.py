@@ -1,17 +1,21 @@
 """The Snakefile's view of a config: each rule's inputs, threads and command."""
 
 import re
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from vlb.benchmarks.datasets import DATASETS, check_manual_download
 from vlb.bootstrap.templates import Templates
 from vlb.config.base import validate
-from vlb.config.benchmarks import Imported, Prompt
+from vlb.config.benchmarks import Imported
+from vlb.config.frozen import Frozen
 from vlb.config.loading import load_config, read_yaml
+from vlb.config.prompt import Prompt
 from vlb.config.root import Config
 from vlb.errors import VlbError, located
 from vlb.hashing import sha256
@@ -20,9 +24,9 @@ from vlb.store.files import write_bytes
 from vlb.workflow import fingerprints, layout
 from vlb.workflow.job import Spec
 from vlb.workflow.needs import Needs
+from vlb.workflow.placement import Placement, run_limits
 
 Wildcards = Any
-_MODEL_THREADS = 8
 
 
 def open_study(workflow: Any, overrides: dict[str, Any]) -> "Study":
@@ -39,7 +43,10 @@ def open_study(workflow: Any, overrides: dict[str, Any]) -> "Study":
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(1) from None
     uses_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
-    study = Study(config, "python" if uses_conda else sys.executable)
+    study = Study(config, "python" if uses_conda else sys.executable, workflow.non_local_exec)
+    for name, amount in run_limits(study, workflow.non_local_exec).items():
+        if name not in workflow.global_resources:
+            workflow.register_resource(name, amount)
     if workflow.is_main_process:
         fingerprints.drop_stale_markers(study.markers())
     return study
@@ -66,17 +73,22 @@ def _beside(source: Imported) -> list[Path]:
 
 
 def one_of(names: Iterable[str]) -> str:
-    return "|".join(map(re.escape, names))
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 class Study(Needs):
-    def __init__(self, config: Config, python: str) -> None:
+    def __init__(self, config: Config, python: str, on_cluster: bool) -> None:
         super().__init__(config)
+        self._on_cluster = on_cluster
+        self.own_benchmarks = [name for name in config.benchmarks if not self.is_frozen(name)]
         self.shards = layout.shard_names(config.shards)
         self._python = python
         self._started = time.time()
         self._checkpoints = {checkpoint.slug: checkpoint for checkpoint in self.all_checkpoints()}
         self._specs: dict[tuple[str | None, ...], str] = {}
+
+    def place(self, stage: str, **fixed: str) -> Placement:
+        return Placement(self, self._on_cluster, stage, fixed)
 
     def command(self, stage: str, **fixed: str) -> Callable[[Wildcards], list[str]]:
         def arguments(wildcards: Wildcards) -> list[str]:
@@ -97,7 +109,7 @@ class Study(Needs):
             paths += [
                 b.grades
                 for b in self.config.benchmarks.values()
-                if isinstance(b, Imported) and b.grades
+                if isinstance(b, Imported | Frozen) and b.grades
             ]
         if (source := settings.get("source")) and isinstance(source, Imported):
             paths += _beside(source)
@@ -107,7 +119,7 @@ class Study(Needs):
         # A pin must outlive changes to our code, or an upgrade would move it to newer weights.
         code = (
             {}
-            if stage in ("fetch_weights", "download")
+            if stage in ("fetch_weights", "fetch_dataset")
             else {"code": fingerprints.stage_code(stage)}
         )
         spec = Spec(fingerprints=code | seen, cache=cache if code else Path("cache"), **settings)
@@ -121,7 +133,9 @@ class Study(Needs):
         config = self.config
         if stage == "fetch_weights":
             return {"checkpoint": self._checkpoints[wildcards["checkpoint"]]}
-        if stage == "download":
+        if stage == "partial_report":
+            return {"config": config, "unfinished": self._lacking}
+        if stage == "fetch_dataset":
             return {"mirror": config.mirror}
         if stage in ("score", "report"):
             return {"config": config}
@@ -129,42 +143,43 @@ class Study(Needs):
         benchmark = config.benchmarks[name]
         chats = self.chat_models(stage, name, wildcards.get("model"))
         settings: dict[str, Any] = {"models": {chat: config.models[chat] for chat in chats}}
-        if stage in ("label", "construct", "cutouts"):
+        if stage == "thaw":
+            return {"source": benchmark.model_copy(update={"grader": None, "grades": None})}
+        if stage in ("fetch_images", "label", "construct", "cutouts"):
             unused = {"prompt": Prompt(), "parser": "careful", "variants": None}
             unused |= {"grader": None, "grades": None} if isinstance(benchmark, Imported) else {}
             settings |= {"source": benchmark.model_copy(update=unused), "mirror": config.mirror}
-        else:
+        if stage not in ("label", "construct"):
             recipes = [recipe.name for recipe in config.recipes(name)]
-            settings |= {"recipes": recipes, "seeds": config.seeds, "shards": self.shards}
+            settings |= {"recipes": recipes, "seeds": config.seeds_of(name), "shards": self.shards}
         if stage == "infer":
             settings["prompt"] = benchmark.prompt
         elif stage not in ("label", "construct", "select", "collect", "grade"):
             settings["bootstrap"] = config.bootstrap
         return settings
 
-    def weights(self, stage: str) -> Callable[[Wildcards], list[str]]:
-        def pins(wildcards: Wildcards) -> list[str]:
-            needed = self.checkpoints(stage, wildcards.benchmark, wildcards.get("model"))
-            return [layout.PIN.format(checkpoint=checkpoint.slug) for checkpoint in needed]
-
-        return pins
-
-    def threads(self, stage: str) -> Callable[[Wildcards], int]:
-        def count(wildcards: Wildcards) -> int:
-            return _MODEL_THREADS if self.weights(stage)(wildcards) else 1
-
-        return count
-
     def all_weights(self) -> list[str]:
         return [layout.PIN.format(checkpoint=slug) for slug in self._checkpoints]
 
+    def downloads(self) -> list[str]:
+        data = (path for name in self.config.benchmarks for path in self._source_files(name))
+        return [*self.all_weights(), *(path for path in data if path.startswith(layout.DATASETS))]
+
+    def dataset_files(self, wildcards: Wildcards) -> list[str]:
+        return self._source_files(wildcards.benchmark)[:1]
+
     def source_files(self, wildcards: Wildcards) -> list[str]:
-        """The download or the labels that a benchmark is made from."""
-        name = wildcards.benchmark
-        dataset = DATASETS.get(self.config.benchmarks[name].dataset or "")
-        if dataset and dataset.files:
-            return [layout.DOWNLOADED.format(dataset=dataset.folder)]
-        return [layout.LABELS.format(benchmark=name)] if self.needs_labels(name) else []
+        return self._source_files(wildcards.benchmark)
+
+    def _source_files(self, name: str) -> list[str]:
+        """The downloads or the labels that a benchmark is made from."""
+        source = self.config.benchmarks[name]
+        dataset = DATASETS.get(source.dataset or "")
+        if dataset is None or not dataset.files:
+            return [layout.LABELS.format(benchmark=name)] if self.needs_labels(name) else []
+        fetches_images = dataset.images and not getattr(source, "images", None)
+        images = [layout.FETCHED_IMAGES.format(benchmark=name)] if fetches_images else []
+        return [layout.DOWNLOADED.format(dataset=dataset.folder), *images]
 
     def cutouts(self, wildcards: Wildcards) -> list[str]:
         patterns = (
@@ -181,11 +196,33 @@ class Study(Needs):
     def variant_samples(self, wildcards: Wildcards) -> list[str]:
         return self.variant_files(wildcards.benchmark, layout.VARIANT_SAMPLES)
 
-    def opening_words(self) -> None:
+    @cached_property
+    def _lacking(self) -> list[tuple[str, str]]:
+        def is_there(model: str, name: str) -> bool:
+            last = layout.GRADES if self.grader(name) else layout.PREDICTIONS
+            variants = self.variant_files(name, layout.VARIANT_SAMPLES)
+            path = Path(last.format(model=model, benchmark=name))
+            # Predictions older than their samples are left over from another config.
+            inputs = [Path(p) for p in (*variants, layout.SAMPLES.format(benchmark=name))]
+            return path.exists() and all(
+                p.exists() and p.stat().st_mtime <= path.stat().st_mtime for p in inputs
+            )
+
+        return [pair for pair in self.pairs() if not is_there(*pair)]
+
+    def finished_files(self, _: Wildcards) -> list[str]:
+        finished = Needs(self.config, self._lacking)
+        return [*finished.predictions(), *finished.grades(), *finished.variants(layout.ATTEMPTS)]
+
+    def after_failure(self) -> None:
+        print("Finished work is kept. The target 'partial_report' reports on it.", file=sys.stderr)
+
+    def before_run(self) -> None:
+        shutil.rmtree(layout.LEDGERS, ignore_errors=True)
         if caveat := judge_caveat(self.config):
             print(f"warning: {caveat}", file=sys.stderr)
 
-    def closing_words(self) -> None:
+    def after_success(self) -> None:
         summary = Path(layout.SUMMARY)
         if summary.exists() and summary.stat().st_mtime >= self._started:
             print(

@@ -123,7 +123,9 @@ def _protocol_of(rows: list[Row]) -> str:
         return "mmbench" if first.has("l2_category") else "generic"
     if first.listed(*_ANSWER):
         is_file = first.text("question_id").lower().endswith(".jpg")
-        return "captions" if is_file or not first.has(*_QUESTION) else "generic"
+        return (
+            "captions" if is_file or first.text(*_QUESTION) in ("", CAPTION_REQUEST) else "generic"
+        )
     if {name.lower() for name in categories} <= _POPE_SPLITS:
         return "pope"
     # 'count' and 'color' are anyone's categories; MME is also known by its instruction.
@@ -197,6 +199,9 @@ def _samples(entry: _Entry, protocol: str, images: list[str], turn: int | None) 
         picture = row.text(*PATH_COLUMNS, "question_id") or next(iter(images), "")
         unit = f"{subsets[0]}/{PurePosixPath(picture).stem}"
         sample_id = f"{unit}/{turn}" if turn else sample_id
+    elif turn and not row.has("index", "id"):
+        # SEED-Bench gives a few different questions the same question_id.
+        sample_id = f"{sample_id}/{turn}"
     for subset in subsets:
         own_id = f"{subset}/{sample_id}" if protocol == "pope" else sample_id
         yield sample_at(

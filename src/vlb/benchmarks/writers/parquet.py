@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from vlb.benchmarks.writers.flat import flat_answer, flat_question, indices
-from vlb.config.benchmarks import Prompt
+from vlb.config.prompt import Prompt
 from vlb.inference.prompts import render
 from vlb.inference.styles import style_for
 from vlb.progress import log
@@ -59,7 +59,7 @@ def write_parquet(benchmark: Benchmark, folder: Path) -> None:
         "image": (pa.list_(_IMAGE), [{"_type": "Image"}]) if many else (_IMAGE, {"_type": "Image"}),
     }
     features = {"info": {"features": {name: feature for name, (_, feature) in columns.items()}}}
-    metadata = {"huggingface": json.dumps(features), "vlb_protocol": info.protocol}
+    metadata = {"huggingface": json.dumps(features)}
     schema = pa.schema([(name, kind) for name, (kind, _) in columns.items()], metadata)
     numbered = list(zip(indices(samples), samples, strict=True))
     with atomic_path(folder / _DATA) as temporary, pq.ParquetWriter(temporary, schema) as writer:
@@ -80,7 +80,7 @@ def write_parquet(benchmark: Benchmark, folder: Path) -> None:
 def _row(
     index: int, sample: Sample, info: BenchmarkInfo, store: ImageStore, licences: list[str]
 ) -> dict[str, Any]:
-    content = render(sample, style_for(info.protocol, sample.kind, Prompt()))
+    content = render(sample, style_for(info, sample.kind, Prompt()))
     return {
         "index": index,
         "id": sample.id,
@@ -159,9 +159,7 @@ def _card(
 
 def _task(samples: Sequence[Sample], info: BenchmarkInfo) -> str:
     """Its path is relative, so lmms-eval is run from the export's folder."""
-    tokens = max(
-        style_for(info.protocol, kind, Prompt()).max_tokens for kind in {s.kind for s in samples}
-    )
+    tokens = max(style_for(info, kind, Prompt()).max_tokens for kind in {s.kind for s in samples})
     match = {
         "metric": "exact_match",
         "aggregation": "mean",

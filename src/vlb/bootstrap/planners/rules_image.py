@@ -18,7 +18,7 @@ from vlb.store.masks import bounding_box, box_slices, grow, region_bitmap, union
 from vlb.store.pixels import Pixels
 
 _SMALLEST_REMOVAL, _LARGEST_REMOVAL = 0.0003, 0.15
-_SIZES = (0.16, 0.36)
+_SIZES = (0.22, 0.42)
 _SHRINKING = (1, 0.75, 0.55, 0.4)
 _SMALLEST_SIDE, _GROUND = 0.07, 0.75
 _CUTOUTS_TRIED, _PLACES_TRIED = 6, 10

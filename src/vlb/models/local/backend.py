@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 
 from vlb.config.models import TransformersModel
-from vlb.errors import VlbError
+from vlb.errors import VlbError, require, some_of
 from vlb.models.local.decoding import Decoding, Vocabulary
 from vlb.models.local.prompting import Prompter
 from vlb.models.local.runners import Plain, Runner, SharedPrefix
@@ -35,10 +35,13 @@ class _Row:
 
 
 class TransformersBackend:
-    def __init__(self, settings: TransformersModel, folder: Path, images: ImageStore) -> None:
+    def __init__(
+        self, settings: TransformersModel, folders: Sequence[Path], images: ImageStore
+    ) -> None:
+        """`folders` holds the model, then its adapter if it has one."""
         device = pick_device(settings.device)
         with loading(settings.model) as transformers:
-            self._model, processor = _load(transformers, settings, folder, device)
+            self._model, processor = _load(transformers, settings, folders, device)
         self._images = images
         self._batch_size = settings.batch_size
         self._prompter = Prompter(processor, device, self._model.dtype)
@@ -54,6 +57,10 @@ class TransformersBackend:
                 settings.model,
                 self._model.config.model_type,
             )
+
+    def close(self) -> None:
+        del self._model
+        torch.cuda.empty_cache()
 
     def answer(self, groups: Sequence[Sequence[Request]]) -> Iterator[dict[Request, Reply]]:
         for group in groups:
@@ -172,8 +179,9 @@ def _finite(logits: torch.Tensor) -> torch.Tensor:
 
 
 def _load(
-    transformers: Any, settings: TransformersModel, folder: Path, device: str
+    transformers: Any, settings: TransformersModel, folders: Sequence[Path], device: str
 ) -> tuple[Any, Any]:
+    folder, *adapters = folders
     trust = {"trust_remote_code": settings.trust_remote_code}
     config = transformers.AutoConfig.from_pretrained(folder, **trust)
     sees_images = hasattr(config, "vision_config")
@@ -183,5 +191,21 @@ def _load(
         else (transformers.AutoModelForCausalLM, transformers.AutoTokenizer)
     )
     dtype = "float32" if settings.dtype == "auto" and device == "cpu" else settings.dtype
-    model = model_class.from_pretrained(folder, dtype=dtype, **trust).to(device).eval()
-    return model, processor_class.from_pretrained(folder, **settings.processor, **trust)
+    spread = device == "cuda" and (settings.gpus or 1) > 1
+    model, found = model_class.from_pretrained(
+        folder,
+        dtype=dtype,
+        device_map="auto" if spread else device,
+        output_loading_info=True,
+        **trust,
+    )
+    # transformers fills such gaps with random numbers, which would score as a bad model.
+    if missing := sorted(found["missing_keys"]):
+        raise VlbError(
+            f"{settings.model} lacks weights that its architecture needs: {some_of(missing, 3)}"
+        )
+    for adapter in adapters:
+        model = (
+            require("peft", "models").PeftModel.from_pretrained(model, adapter).merge_and_unload()
+        )
+    return model.eval(), processor_class.from_pretrained(folder, **settings.processor, **trust)

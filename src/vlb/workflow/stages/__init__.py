@@ -24,9 +24,12 @@ class Stage:
 
 
 _MAKING = Stage("variants", ("bootstrap", "models"))
+_REPORTING = Stage("reporting", ("report", "scoring", "workflow/stages/scores.py"))
 STAGES = {
     "fetch_weights": Stage("inputs"),
-    "download": Stage("inputs"),
+    "fetch_dataset": Stage("inputs"),
+    "fetch_images": Stage("inputs", ("benchmarks",)),
+    "thaw": Stage("inputs", ("workflow/freezing.py",)),
     "label": Stage("inputs", ("benchmarks", "models")),
     "construct": Stage("inputs", ("benchmarks", "models", "inference")),
     "cutouts": Stage("inputs", ("benchmarks", "models/editors")),
@@ -40,5 +43,6 @@ STAGES = {
     "collect": Stage("predictions"),
     "grade": Stage("predictions", ("inference", "models", "scoring/parsers.py")),
     "score": Stage("scores", ("scoring", "benchmarks/grades.py")),
-    "report": Stage("reporting", ("report", "scoring")),
+    "report": _REPORTING,
+    "partial_report": _REPORTING,
 }

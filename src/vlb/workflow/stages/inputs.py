@@ -4,16 +4,18 @@ from pathlib import Path
 
 from vlb.benchmarks import datasets
 from vlb.benchmarks.sources import Sources
+from vlb.config.frozen import Frozen
 from vlb.progress import log
 from vlb.records import Sample
 from vlb.store.downloads import Downloader
 from vlb.store.files import write_json, write_lines, write_records
-from vlb.workflow import layout
-from vlb.workflow.job import Job, given
+from vlb.workflow import freezing, layout
+from vlb.workflow.job import Job, given, operators_of
 
 
 def _sources(job: Job) -> Sources:
     source = given(job.spec.source)
+    assert not isinstance(source, Frozen)
     labels = job.path(layout.LABELS) if getattr(source, "needs_labels", False) else None
     return Sources(
         source,
@@ -30,9 +32,22 @@ def fetch_weights(job: Job) -> None:
     log.info("%s is at revision %s", checkpoint.source, job.workspace.hub.revision(checkpoint)[:12])
 
 
-def download(job: Job) -> None:
+def fetch_dataset(job: Job) -> None:
     datasets.download(job.wildcards["dataset"], Path(layout.DATASETS), Downloader(job.spec.mirror))
     write_lines(job.path(layout.DOWNLOADED), [])
+
+
+def fetch_images(job: Job) -> None:
+    sources = _sources(job)
+    sources.fetch_images()
+    if "V1" in operators_of(job.recipes):
+        sources.cutouts(given(job.spec.bootstrap))
+    write_lines(job.path(layout.FETCHED_IMAGES), [])
+
+
+def thaw(job: Job) -> None:
+    assert isinstance(job.spec.source, Frozen)
+    freezing.thaw(job, job.spec.source)
 
 
 def label(job: Job) -> None:
@@ -40,7 +55,7 @@ def label(job: Job) -> None:
 
 
 def construct(job: Job) -> None:
-    info = _sources(job).write(job.path(layout.BENCHMARK), needs_pixels=True)
+    info = _sources(job).write(job.path(layout.BENCHMARK), with_pixels=True)
     job.mark(
         layout.SOURCE_IMAGES, (h for s in job.read(layout.SAMPLES, Sample) for h in s.image_hashes)
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from vlb.benchmarks.grades import apply_grades
 from vlb.config.benchmarks import Imported
+from vlb.config.frozen import Frozen
 from vlb.records import ORIGINAL, Prediction, Sample
 from vlb.scoring.protocols import ALL
 from vlb.scoring.table import Row, Scorer, write_rows
@@ -13,14 +14,12 @@ from vlb.workflow.needs import Needs
 
 
 def score(job: Job) -> None:
-    config = given(job.spec.config)
-    rows = (
-        row
-        for model in config.tested
-        for name in config.benchmarks
-        for row in _rows(job, model, name)
-    )
-    write_rows(job.path(layout.METRICS), rows)
+    write_rows(job.path(layout.METRICS), all_rows(job))
+
+
+def all_rows(job: Job) -> Iterator[Row]:
+    for model, benchmark in Needs(given(job.spec.config), job.spec.unfinished).pairs():
+        yield from _rows(job, model, benchmark)
 
 
 def _rows(job: Job, model: str, benchmark: str) -> Iterator[Row]:
@@ -31,14 +30,14 @@ def _rows(job: Job, model: str, benchmark: str) -> Iterator[Row]:
     settings = config.benchmarks[benchmark]
     graded = layout.GRADES if Needs(config).grader(benchmark) else layout.PREDICTIONS
     predictions = list(job.read(graded, Prediction, model=model, benchmark=benchmark))
-    if isinstance(settings, Imported) and settings.grades:
+    if isinstance(settings, Imported | Frozen) and settings.grades:
         predictions = apply_grades(settings.grades, model, predictions, (s.id for s in originals))
     said = {(p.variant, p.seed, p.id): p for p in predictions}
     outcomes = [scorer.outcome(sample, said[ORIGINAL, None, sample.id]) for sample in originals]
     yield from scorer.rows(model, ORIGINAL, ALL, [scorer.summary(outcomes)])
     for recipe in (recipe.name for recipe in config.recipes(benchmark)):
         everything, accepted = [], []
-        for seed in config.seeds:
+        for seed in config.seeds_of(benchmark):
             samples = job.read(
                 layout.VARIANT_SAMPLES, Sample, benchmark=benchmark, recipe=recipe, seed=seed
             )

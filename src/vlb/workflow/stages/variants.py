@@ -1,6 +1,5 @@
 """Stages that make, judge and select variants."""
 
-import os
 from collections import Counter
 from itertools import product
 
@@ -109,14 +108,9 @@ def select(job: Job) -> None:
         for seed in job.spec.seeds:
             samples, kept = select_variants(originals, tried.pop((recipe, seed)))
             where = {"recipe": recipe, "seed": seed}
-            targets = {"images": job.path(layout.IMAGES), "original": job.path(layout.BENCHMARK)}
-            links = {
-                k: os.path.relpath(path, job.path(layout.VARIANT, **where))
-                for k, path in targets.items()
-            }
             write_records(job.path(layout.VARIANT_SAMPLES, **where), samples)
             write_records(job.path(layout.ATTEMPTS, **where), kept)
-            write_records(job.path(layout.VARIANT_INFO, **where), [info.model_copy(update=links)])
+            job.write_variant_info(info, recipe, seed)
             statuses.update(sample.variant.status for sample in samples if sample.variant)
         log.info(
             "%s: %s", recipe, ", ".join(f"{n} {status}" for status, n in sorted(statuses.items()))

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV_VERSION := 0.13.15
+UV := $(or $(shell command -v uv),.tools/bin/uv)
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: setup demo test test-slurm lint generated pins
+
+setup: .venv/.installed
+
+demo: setup
+	$(BIN)/snakemake --cores all --quiet rules
+	@test -f results/report.html
+
+test: setup
+	$(BIN)/pytest
+
+# Starts a one-node SLURM, which takes root and Debian's slurmctld, slurmd, slurm-client and munge.
+test-slurm: setup
+	tests/slurm.sh $(BIN)/pytest -m slurm
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+# The config's JSON schema and docs/config.md, from the settings classes.
+generated: setup
+	$(BIN)/python scripts/describe_config.py
+
+# envs/requirements.txt and the conda environments, from pyproject.toml.
+pins: setup
+	$(BIN)/python scripts/pin.py $(UV)
+
+.venv/.installed: envs/requirements.txt pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -r envs/requirements.txt
+	$(UV) pip install --quiet --python $(BIN)/python --no-deps --editable .
+	touch $@
+
+.tools/bin/uv:
+	$(PYTHON) -m venv .tools && .tools/bin/python -m pip install --quiet uv==$(UV_VERSION) \
+		|| $(PYTHON) -m pip install --quiet --upgrade --target .tools uv==$(UV_VERSION)

@@ -1,0 +1,69 @@
+"""Writes the config's JSON schema and docs/config.md from the settings classes."""
+
+import json
+from pathlib import Path
+
+from vlb.config.root import Config
+
+ROOT = Path(__file__).resolve().parents[1]
+INTRODUCTION = """\
+# Config
+
+Written by `make generated` from the settings classes, as is `config/config.schema.json`.
+
+Relative paths resolve against the folder of the (first) config file. An unknown key, model or
+recipe, or a missing path, stops the run before any job. Where a list is expected, one value or
+`a, b` will do. A section's `backend`, `name` or `model` can stand for the section, as in
+`editor: powerpaint` or `gates: [clipscore]`.
+"""
+
+
+def type_of(schema):
+    if "$ref" in schema:
+        name = schema["$ref"].rpartition("/")[2]
+        return f"[{name}](#{name.lower()})"
+    if members := schema.get("anyOf") or schema.get("oneOf"):
+        return " or ".join(type_of(m) for m in members if m.get("type") != "null")
+    if "enum" in schema or "const" in schema:
+        return ", ".join(f"`{value}`" for value in schema.get("enum") or [schema["const"]])
+    if schema["type"] == "array":
+        return f"list of {type_of(schema['items'])}"
+    if isinstance(values := schema.get("additionalProperties"), dict):
+        return f"names to {type_of(values)}"
+    return "path" if schema.get("format") == "path" else schema["type"]
+
+
+def section(name, schema):
+    lines = [
+        f"## {name}\n",
+        schema["description"] + "\n",
+        "| Key | Value | Default | Meaning |",
+        "|---|---|---|---|",
+    ]
+    for key, own in schema["properties"].items():
+        default = own.get("default")
+        shown = (
+            ""
+            if default in (None, []) or isinstance(default, dict)
+            else f"`{json.dumps(default)}`".replace('"', "")
+        )
+        shown = "required" if key in schema.get("required", ()) else shown
+        lines.append(
+            f"| `{key}` | {type_of(own)} | {shown} | "
+            f"{' '.join(own.get('description', '').split())} |"
+        )
+    return "\n".join(lines) + "\n"
+
+
+def generated():
+    schema = Config.model_json_schema()
+    sections = [section(name, own) for name, own in {"Config": schema, **schema["$defs"]}.items()]
+    return {
+        ROOT / "config/config.schema.json": json.dumps(schema, indent=1) + "\n",
+        ROOT / "docs/config.md": "\n".join([INTRODUCTION, *sections]),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        path.write_text(text)

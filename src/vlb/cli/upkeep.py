@@ -1,0 +1,142 @@
+"""Commands for before and after a run."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vlb.errors import VlbError, did_you_mean, some_of
+
+app = typer.Typer()
+ConfigFile = Annotated[Path, typer.Argument(metavar="[CONFIG]")]
+DEFAULT_CONFIG = Path("config.yaml")
+
+
+@app.command()
+def doctor(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Check the config, GPUs, SLURM and weights, and try each model and editor once."""
+    from vlb.config.loading import load_config
+    from vlb.store.workspace import Workspace
+    from vlb.workflow.doctor import Doctor
+    from vlb.workflow.layout import PINS
+
+    config, failed = load_config(config_file), []
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = Workspace.at(Path(scratch, "images"), Path(scratch), Path(PINS))
+        for finding in Doctor(config, workspace, Path("logs/doctor")).examine():
+            typer.echo(f"{'ok' if finding.ok else 'FAILED':<7}{finding.subject}: {finding.detail}")
+            failed += [] if finding.ok else [finding.subject]
+    if failed:
+        raise VlbError(f"these checks failed: {some_of(failed)}")
+
+
+@app.command()
+def estimate(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Print the edits, model calls and jobs of a run on a cold cache, and their cost."""
+    from vlb.config.loading import load_config
+    from vlb.report.scores import plain_table
+    from vlb.workflow import estimate as estimation
+
+    config = load_config(config_file)
+    rows, totals = [], [0.0, 0.0]
+    for work in estimation.estimate(config):
+        each = work.cost_each(config)
+        costs = [(each or 0) * calls for calls in (work.fewest, work.most)]
+        totals = [total + cost for total, cost in zip(totals, costs, strict=True)]
+        priced = "" if each is None else "{:,.2f} to {:,.2f}".format(*costs)
+        rows.append(
+            (work.benchmark, work.what, work.model, f"{work.fewest:,}", f"{work.most:,}", priced)
+        )
+    title = (
+        "If every first attempt passes, and if none does. Operators that do not apply cost less."
+    )
+    typer.echo(plain_table(title, ("benchmark", "work", "by"), ("fewest", "most", "cost"), rows))
+    if any(totals):
+        typer.echo("Cost, with replies at their token limit: {:,.2f} to {:,.2f}".format(*totals))
+    typer.echo(f"Jobs: {_count_jobs(config_file)}")
+
+
+def _count_jobs(config_file: Path) -> str:
+    dry_run = [
+        sys.executable,
+        "-m",
+        "vlb",
+        "run",
+        str(config_file),
+        "--",
+        "--dry-run",
+        "--forceall",
+        "--quiet",
+        "rules",
+    ]
+    done = subprocess.run(dry_run, capture_output=True, text=True)
+    totals = [
+        line.split()[-1]
+        for line in (done.stdout + done.stderr).splitlines()
+        if line.startswith("total ")
+    ]
+    if not totals:
+        raise VlbError(f"the dry run failed: {done.stderr.strip()}")
+    return totals[-1]
+
+
+@app.command()
+def freeze(
+    benchmark: str,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The bundle to write.")],
+    config_file: Annotated[
+        Path, typer.Option("--config", metavar="FILE", help="The run's config.")
+    ] = DEFAULT_CONFIG,
+) -> None:
+    """Write a benchmark of ./results with its variants, images and prompts as one bundle."""
+    from vlb.config.loading import load_config
+    from vlb.workflow import freezing
+
+    config = load_config(config_file)
+    if benchmark not in config.benchmarks:
+        raise VlbError(
+            f"unknown benchmark '{benchmark}'; {did_you_mean(benchmark, config.benchmarks)}"
+        )
+    typer.echo(f"Wrote {out}, sha256 {freezing.freeze(config, benchmark, out)}")
+
+
+@app.command()
+def verify(results: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("results")) -> None:
+    """Check a results folder's files and images against its manifest."""
+    from vlb.workflow import verification
+
+    count, problems = verification.verify(results)
+    if problems:
+        raise VlbError(f"{results} does not match its manifest: {some_of(problems, 10)}")
+    typer.echo(f"All {count:,} files match {results / 'manifest.json'}")
+
+
+@app.command()
+def cache(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("cache"),
+    prune: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="DAYS", help="Delete what was written more than DAYS ago."),
+    ] = None,
+    kind: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Prune only this kind of entry.")
+    ] = None,
+) -> None:
+    """Show the size of a cache, or prune it. Results keep their own images."""
+    from vlb.report.scores import plain_table
+    from vlb.store.cache import Cache
+
+    store = Cache(folder)
+    if not store.root.is_dir():
+        raise VlbError(f"{folder} is not a vlb cache")
+    if kind and kind not in store.kinds():
+        raise VlbError(f"unknown kind '{kind}'; {did_you_mean(kind, store.kinds())}")
+    if prune is not None:
+        removed = sum(store.prune(name, prune) for name in ([kind] if kind else store.kinds()))
+        typer.echo(f"Deleted {removed:,} files")
+    sizes = {name: store.usage(name) for name in store.kinds()}
+    rows = [(name, f"{files:,}", f"{size / 1e6:,.1f}") for name, (files, size) in sizes.items()]
+    typer.echo(plain_table(str(folder), ("kind",), ("files", "MB"), rows))

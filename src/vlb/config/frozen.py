@@ -1,0 +1,61 @@
+"""A frozen benchmark, whose settings come from its bundle."""
+
+import zipfile
+from functools import cached_property
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, ValidationError, model_validator
+
+from vlb.config.base import LocalFile, Name, Settings, problem_at
+from vlb.config.prompt import Parser, Prompt
+from vlb.errors import VlbError
+from vlb.recipes import Recipe
+
+HEADER = "bundle.json"
+
+
+class BundleHeader(BaseModel):
+    version: Literal[1] = 1
+    prompt: Prompt
+    parser: Parser
+    recipes: list[str]
+    seeds: list[int]
+    files: dict[str, str]
+    """The SHA-256 of every other file."""
+
+
+class Frozen(Settings):
+    """A bundle from `vlb freeze`, evaluated with its own variants, seeds and prompts."""
+
+    frozen: LocalFile
+    """The bundle."""
+    grader: Name | None = None
+    """An entry of `models` that grades open replies from A to D."""
+    grades: LocalFile | None = None
+    """In place of a grader: a table of `model`, `id` and `grade` from people."""
+
+    dataset: ClassVar[None] = None
+
+    @model_validator(mode="after")
+    def _is_a_bundle(self) -> "Frozen":
+        try:
+            for name in self.header.recipes:
+                Recipe.parse(name)
+        except (zipfile.BadZipFile, KeyError, VlbError):
+            raise problem_at("frozen", f"{self.frozen} is not a bundle from 'vlb freeze'") from None
+        except ValidationError:
+            raise problem_at("frozen", f"{self.frozen} is damaged, or needs a newer vlb") from None
+        return self
+
+    @cached_property
+    def header(self) -> BundleHeader:
+        with zipfile.ZipFile(self.frozen) as archive:
+            return BundleHeader.model_validate_json(archive.open(HEADER).read(1 << 30))
+
+    @property
+    def prompt(self) -> Prompt:
+        return self.header.prompt
+
+    @property
+    def parser(self) -> Parser:
+        return self.header.parser

@@ -1,0 +1,41 @@
+"""Settings of how questions are put and replies are read."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt, field_validator
+
+from vlb.config.base import Settings
+from vlb.errors import did_you_mean
+
+PLACEHOLDERS = ("question", "hint", "options", "candidates")
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+Parser = Literal["careful", "official"]
+
+
+class Prompt(Settings):
+    """How a benchmark's questions are put to the models. Unset keys take the benchmark's own."""
+
+    preset: Literal["vlb", "vlmevalkit", "lmms-eval"] = "vlb"
+    """Whose default prompt to start from."""
+    template: str | None = None
+    """Text around `{question}`. It may also use `{hint}`, `{options}` and `{candidates}`."""
+    system: str | None = None
+    """A system prompt."""
+    max_tokens: PositiveInt | None = None
+    """The longest reply."""
+    temperature: Annotated[float, Field(ge=0)] = 0
+    """0 decodes greedily. Sampling is seeded."""
+    method: Literal["generate", "options", "likelihood", "occlusion"] = "generate"
+    """`options` takes the likeliest allowed answer instead of reading a reply. For FOIL,
+    `likelihood` compares captions, and `occlusion` finds T2's word by hiding each in turn."""
+
+    @field_validator("template")
+    @classmethod
+    def _known_placeholders(cls, template: str | None) -> str | None:
+        used = PLACEHOLDER.findall(template or "{question}")
+        if unknown := [name for name in used if name not in PLACEHOLDERS]:
+            raise ValueError(f"unknown {{{unknown[0]}}}; {did_you_mean(unknown[0], PLACEHOLDERS)}")
+        if used.count("question") != 1:
+            raise ValueError("the template must hold {question} exactly once")
+        return template

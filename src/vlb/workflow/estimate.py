@@ -1,0 +1,164 @@
+"""How much work a config asks for, on a cold cache."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vlb.benchmarks.sources import Sources
+from vlb.bootstrap.questions import is_caption, question_of
+from vlb.config.bootstrap import RULES
+from vlb.config.frozen import Frozen
+from vlb.config.models import OpenAIModel
+from vlb.config.root import Config
+from vlb.errors import VlbError
+from vlb.inference.styles import style_for
+from vlb.recipes import VISUAL
+from vlb.records import BenchmarkInfo, Sample
+from vlb.store.benchmark import SAMPLES, Benchmark
+from vlb.store.workspace import Workspace
+from vlb.workflow import layout
+from vlb.workflow.needs import Needs
+
+_CHARACTERS_PER_TOKEN = 4
+_PLANNER_TOKENS, _JUDGE_PROMPT_TOKENS = (250, 120), 120
+
+
+@dataclass(frozen=True)
+class Work:
+    """`fewest` is when every first attempt passes, `most` when none does."""
+
+    benchmark: str
+    what: str
+    model: str
+    fewest: int
+    most: int
+    images_each: float = 1
+    prompt_tokens: float = 0
+    reply_tokens: float = 0
+
+    def cost_each(self, config: Config) -> float | None:
+        """With replies at their token limit."""
+        model = config.models.get(self.model) if self.what != "edits" else None
+        if not isinstance(model, OpenAIModel) or model.price is None:
+            return None
+        read = self.prompt_tokens + self.images_each * model.price.image_tokens
+        return (read * model.price.input + self.reply_tokens * model.price.output) / 1e6
+
+
+def estimate(config: Config) -> Iterator[Work]:
+    for name in config.benchmarks:
+        info, samples = _built(config, name)
+        yield from _making(config, name, samples) if Needs(config).operators(name) else ()
+        yield from _testing(config, name, info, samples)
+
+
+def _built(config: Config, name: str) -> tuple[BenchmarkInfo, list[Sample]]:
+    """Local sources are read afresh; anything that takes a download or a model must be built."""
+    settings, needs = config.benchmarks[name], Needs(config)
+    is_costly = (
+        needs.checkpoints("construct", name)
+        or needs.needs_labels(name)
+        or settings.dataset not in (None, "demo")
+    )
+    if isinstance(settings, Frozen) or is_costly:
+        folder = Path(layout.BENCHMARK.format(benchmark=name))
+        if not (folder / SAMPLES).exists():
+            raise VlbError(
+                f"'{name}' must be built before it can be counted: vlb run -- benchmarks"
+            )
+        return Benchmark(folder).info(), list(Benchmark(folder).samples())
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        info = Sources(settings, Workspace.at(folder, folder, folder)).write(
+            folder, with_pixels=False
+        )
+        return info, list(Benchmark(folder).samples())
+
+
+def _distinct(samples: Sequence[Sample]) -> int:
+    return len({(*(image.image for image in s.images), s.text, *s.options) for s in samples})
+
+
+def _shape(samples: Sequence[Sample]) -> tuple[float, float]:
+    """The mean number of images and of text tokens in a sample."""
+    characters = sum(
+        len(s.text) + len(s.hint or "") + sum(map(len, s.options + s.candidates)) for s in samples
+    )
+    return sum(len(s.images) for s in samples) / len(
+        samples
+    ), characters / _CHARACTERS_PER_TOKEN / len(samples)
+
+
+def _making(config: Config, name: str, samples: Sequence[Sample]) -> Iterator[Work]:
+    settings, recipes, seeds = config.bootstrap, config.recipes(name), len(config.seeds)
+    images = len({image.image for sample in samples for image in sample.images})
+    pictures, tokens = _shape(samples)
+    # Recipes that start with the same edits share them.
+    chains = {(r.editor, r.visual[:n]) for r in recipes for n in range(1, len(r.visual) + 1)}
+    for editor in dict.fromkeys(recipe.editor for recipe in recipes if recipe.visual):
+        edits = images * seeds * sum(own == editor for own, _ in chains)
+        yield Work(
+            name, "edits", editor or settings.editor.backend, edits, edits * settings.attempts
+        )
+    questions = len({(sample.unit, question_of(sample)) for sample in samples})
+    if settings.planner != RULES:
+        units = len({sample.unit for sample in samples})
+        tasks = {"V3": images * any(map(is_caption, samples)), "L1": questions, "L2": questions}
+        each = sum(
+            tasks.get(op, images if op in VISUAL else units) for op in Needs(config).operators(name)
+        )
+        calls = each * seeds * settings.attempts
+        yield Work(
+            name,
+            "planner calls",
+            settings.planner,
+            calls,
+            calls,
+            pictures,
+            tokens + _PLANNER_TOKENS[0],
+            _PLANNER_TOKENS[1],
+        )
+    if judge := settings.judge:
+        is_paired = judge.method == "paired"
+        calls = questions * seeds * sum(1 if is_paired else len(r.operators) for r in recipes)
+        before = questions * is_paired
+        reply = 1 if is_paired else judge.max_tokens
+        yield Work(
+            name,
+            "judge calls",
+            judge.model,
+            before + calls,
+            before + calls * settings.attempts,
+            pictures,
+            tokens + _JUDGE_PROMPT_TOKENS,
+            reply,
+        )
+
+
+def _testing(
+    config: Config, name: str, info: BenchmarkInfo, samples: Sequence[Sample]
+) -> Iterator[Work]:
+    versions = len(config.recipes(name)) * len(config.seeds_of(name))
+    pictures, tokens = _shape(samples)
+    style = style_for(info, samples[0].kind, config.benchmarks[name].prompt)
+    tokens += len(style.template) / _CHARACTERS_PER_TOKEN
+    # Visual variants are shared by repeated questions; reworded ones are not.
+    rewording = sum(len(r.visual) < len(r.operators) for r in config.recipes(name)) * len(
+        config.seeds_of(name)
+    )
+    calls = _distinct(samples) * (1 + versions - rewording) + len(samples) * rewording
+    for model in config.tested:
+        yield Work(name, "model calls", model, calls, calls, pictures, tokens, style.max_tokens)
+    if grader := Needs(config).grader(name):
+        calls *= len(config.tested)
+        yield Work(
+            name,
+            "grader calls",
+            grader,
+            calls,
+            calls,
+            pictures,
+            tokens + style.max_tokens + _JUDGE_PROMPT_TOKENS,
+            2,
+        )

@@ -1,0 +1,135 @@
+"""Where each job runs and what it asks for, from the back ends that it uses."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from vlb.config.bootstrap import DiffusionEditor
+from vlb.config.models import OpenAIModel, VllmModel, Weights
+from vlb.workflow import layout
+from vlb.workflow.needs import Needs
+
+Wildcards = Any
+_MODEL_THREADS = 4
+_LIGHT_MB, _MODEL_MB, _MB_PER_GPU, _VLLM_MB_PER_GPU = 4000, 8000, 4000, 16000
+_LIGHT_MINUTES, _MODEL_MINUTES = 60, 240
+# These are slow on a large benchmark even when they load no model.
+_HEAVY = ("plan", "generate")
+_ONE_AT_A_TIME = "local_models"
+
+
+def gpus_of(section: object) -> int:
+    if not isinstance(section, Weights):
+        return 0
+    asked = getattr(section, "gpus", None)
+    return int(getattr(section, "device", "auto") not in ("cpu", "mps")) if asked is None else asked
+
+
+def run_limits(needs: Needs, on_cluster: bool) -> dict[str, int]:
+    """Resources of which the whole run has one."""
+    limited = [_api_slot(name) for name, model in needs.config.models.items() if _is_limited(model)]
+    # Off a cluster, all jobs would meet on one GPU.
+    return dict.fromkeys([*limited, *([] if on_cluster else [_ONE_AT_A_TIME])], 1)
+
+
+def _is_limited(model: object) -> bool:
+    return isinstance(model, OpenAIModel) and bool(model.requests_per_minute or model.max_requests)
+
+
+def _api_slot(name: str) -> str:
+    return "api_" + re.sub(r"\W", "_", name)
+
+
+class Placement:
+    """One rule's. `fixed` holds the wildcards that the rule is made for."""
+
+    def __init__(self, needs: Needs, on_cluster: bool, stage: str, fixed: dict[str, str]) -> None:
+        self._needs, self._on_cluster, self._stage, self._fixed = needs, on_cluster, stage, fixed
+        self._benchmarks = (
+            [fixed["benchmark"]] if "benchmark" in fixed else [*self._needs.config.benchmarks]
+        )
+
+    def _sections(self, benchmark: str) -> list[object]:
+        return self._needs.weighted_settings(self._stage, benchmark, self._fixed.get("model"))
+
+    def _own(self, wildcards: Wildcards) -> list[object]:
+        return self._sections(self._fixed.get("benchmark") or wildcards.benchmark)
+
+    @property
+    def is_local(self) -> bool:
+        sections = [section for name in self._benchmarks for section in self._sections(name)]
+        if any(isinstance(section, OpenAIModel) for section in sections):
+            return self._needs.config.cluster.api_partition is None
+        return not _weighted(sections) and self._stage not in _HEAVY
+
+    def weights(self, wildcards: Wildcards) -> list[str]:
+        name = self._fixed.get("benchmark") or wildcards.benchmark
+        needed = self._needs.checkpoints(self._stage, name, self._fixed.get("model"))
+        return [layout.PIN.format(checkpoint=checkpoint.slug) for checkpoint in needed]
+
+    def threads(self, wildcards: Wildcards) -> int:
+        weighted = _weighted(self._own(wildcards))
+        return _MODEL_THREADS * max(1, *map(gpus_of, weighted)) if weighted else 1
+
+    def environment(self, wildcards: Wildcards) -> str:
+        weighted = _weighted(self._own(wildcards))
+        name = "models" if weighted else "core"
+        if any(isinstance(section, VllmModel) for section in weighted):
+            name = "vllm"
+        elif any(
+            isinstance(s, DiffusionEditor) or getattr(s, "checkpoint", None) for s in weighted
+        ):
+            name = "edit"
+        return str(layout.workflow_root() / "envs" / f"{name}.yaml")
+
+    def resources(self) -> dict[str, Any]:
+        chats = {
+            c
+            for name in self._benchmarks
+            for c in self._needs.chat_models(self._stage, name, self._fixed.get("model"))
+        }
+        slots = {
+            _api_slot(chat): 1 for chat in chats if _is_limited(self._needs.config.models[chat])
+        }
+        if not self._on_cluster:
+            return slots | {
+                _ONE_AT_A_TIME: lambda wildcards: int(bool(_weighted(self._own(wildcards))))
+            }
+        asked: dict[str, Callable[..., Any]] = {
+            "mem_mb": self._memory,
+            "runtime": self._minutes,
+            "gres": self._gres,
+            "slurm_partition": self._partition,
+        }
+        account = self._needs.config.cluster.account
+        # Without tasks_per_gpu=0 the plugin may add --ntasks-per-gpu, and start a job once per GPU.
+        return (
+            slots | asked | {"tasks_per_gpu": 0} | ({"slurm_account": account} if account else {})
+        )
+
+    def _gpus(self, wildcards: Wildcards) -> int:
+        return max(map(gpus_of, self._own(wildcards)), default=0)
+
+    def _memory(self, wildcards: Wildcards, attempt: int) -> int:
+        sections, gpus = self._own(wildcards), self._gpus(wildcards)
+        if any(isinstance(section, VllmModel) for section in sections):
+            return attempt * _VLLM_MB_PER_GPU * gpus
+        return attempt * (_MODEL_MB + _MB_PER_GPU * gpus if _weighted(sections) else _LIGHT_MB)
+
+    def _minutes(self, wildcards: Wildcards, attempt: int) -> int:
+        is_slow = any(isinstance(s, Weights | OpenAIModel) for s in self._own(wildcards))
+        return attempt * (_MODEL_MINUTES if is_slow else _LIGHT_MINUTES)
+
+    def _gres(self, wildcards: Wildcards) -> str | None:
+        gpus, kind = self._gpus(wildcards), self._needs.config.cluster.gpu_type
+        return ":".join(filter(None, ("gpu", kind, str(gpus)))) if gpus else None
+
+    def _partition(self, wildcards: Wildcards) -> str | None:
+        cluster = self._needs.config.cluster
+        if any(isinstance(section, OpenAIModel) for section in self._own(wildcards)):
+            return cluster.api_partition
+        return (cluster.gpu_partition if self._gpus(wildcards) else None) or cluster.partition
+
+
+def _weighted(sections: list[object]) -> list[Weights]:
+    return [section for section in sections if isinstance(section, Weights)]

@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support.project import Project
+from support.server import ScriptedServer
+from support.shapes import write_shapes
+
+from vlb.store.workspace import Workspace
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("VLB_TEST_DATA"):
+        pytest.skip("VLB_TEST_DATA does not name the folder of real data")
+    return Path(os.environ["VLB_TEST_DATA"])
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as running:
+        yield running
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace.at(tmp_path / "images", tmp_path / "cache", tmp_path / "pins")
+
+
+@pytest.fixture
+def shapes(tmp_path):
+    return write_shapes(tmp_path / "shapes")
+
+
+@pytest.fixture
+def project(tmp_path, server):
+    return Project(tmp_path / "project", server)

@@ -1,0 +1,84 @@
+"""Running the real Snakefile and the real command."""
+
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+from typer.testing import CliRunner
+
+from support.shapes import write_shapes
+from vlb.cli import app
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def write_lines(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def metrics(path, **where):
+    """Values by subset and metric, of the rows that match."""
+    with Path(path).open() as file:
+        rows = [row for row in csv.DictReader(file) if where.items() <= row.items()]
+    return {(row["subset"], row["metric"]): float(row["value"] or "nan") for row in rows}
+
+
+def vlb(*arguments):
+    """In this process, so an error arrives as the exception that `main` would print."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+class Project:
+    def __init__(self, folder, server):
+        self.folder, self.server, self.results = folder, server, folder / "results"
+        self.shapes = write_shapes(folder / "shapes")
+        paths = {
+            "instances": "shapes/instances.json",
+            "captions": "shapes/captions.json",
+            "images": "shapes/images",
+        }
+        self.config = {
+            "benchmarks": {
+                "toy": {"build": "pope", **paths, "splits": ["adversarial"], "limit": 3}
+            },
+            "models": {"seer": server.settings()},
+        }
+
+    def save(self):
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
+        return self.folder / "config.yaml"
+
+    def command(self, *arguments):
+        where = ["--configfile", self.save(), "--directory", self.folder]
+        cores = [] if "--profile" in arguments else ["--cores", "2"]
+        return [sys.executable, "-m", "snakemake", *arguments, *cores, *where]
+
+    def run(self, *arguments, fails=False):
+        done = subprocess.run(
+            self.command(*arguments),
+            cwd=ROOT,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=500,
+        )
+        assert (done.returncode != 0) == fails, done.stdout
+        assert "Traceback" not in done.stdout, done.stdout
+        return done.stdout
+
+    def variants(self, recipe, seed=0, name="samples", benchmark="toy"):
+        return lines(self.results / f"variants/{benchmark}/{recipe}/seed{seed}/{name}.jsonl")
+
+    def artifacts(self):
+        listed = json.loads((self.results / "manifest.json").read_text())["artifacts"]
+        return {name: (self.results / name).read_bytes() for name in listed}

@@ -1,0 +1,130 @@
+import runpy
+import subprocess
+import sys
+
+import pytest
+from support.project import ROOT, vlb
+from support.samples import config_of
+
+from vlb.config.loading import load_config
+from vlb.errors import VlbError
+from vlb.recipes import Recipe
+
+DEMO = {"build": "pope", "dataset": "demo"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"varaints": []}, "varaints: unknown key; did you mean 'variants'?"),
+        (
+            {"benchmarks": {"b": DEMO | {"limt": 3}}},
+            "benchmarks.b.limt: unknown key; did you mean 'limit'?",
+        ),
+        (
+            {"benchmarks": {"b": {"biuld": "pope", "min_objects": 1}}},
+            "benchmarks.b.biuld: unknown key; did you mean 'build'?",
+        ),
+        (
+            {"benchmarks": {"b": {"build": "pop"}}},
+            "benchmarks.b.build: unknown value 'pop'; did you mean 'pope'?",
+        ),
+        (
+            {"benchmarks": {"b": {"dataset": "mmbnch"}}},
+            "benchmarks.b.dataset: unknown value 'mmbnch'; did you mean 'mmbench'?",
+        ),
+        (
+            {"benchmarks": {"b": {"dataset": "coco2017"}}},
+            "benchmarks.b.build: 'coco2017' holds annotations",
+        ),
+        (
+            {"benchmarks": {"b": {"format": "tsv", "path": "/no/such.tsv"}}},
+            "benchmarks.b.path: /no/such.tsv does not exist",
+        ),
+        (
+            {"benchmarks": {"b": DEMO | {"splits": ["populr"]}}},
+            "benchmarks.b.splits.0: unknown value 'populr'",
+        ),
+        (
+            {"benchmarks": {"b": DEMO | {"limit": 0}}},
+            "benchmarks.b.limit: input should be greater than 0, not 0",
+        ),
+        (
+            {"benchmarks": {"b": DEMO | {"prompt": {"template": "{questoin}"}}}},
+            "benchmarks.b.prompt.template: unknown {questoin}",
+        ),
+        ({"benchmarks": {"../b": DEMO}}, "'../b' becomes a file name"),
+        ({"benchmarks": {"b": {"frozen": __file__}}}, "is not a bundle"),
+        ({"variants": ["V1+V9"]}, "variants: unknown operator 'V9' in the recipe 'V1+V9'"),
+        ({"variants": ["V1+V1"]}, "names V1 twice"),
+        ({"seeds": [1, 1]}, "seeds: a seed is listed twice"),
+        ({"evaluate": ["mm"]}, "evaluate: unknown model 'mm'; did you mean 'm'?"),
+        ({"bootstrap": {"judge": {"model": "big"}}}, "bootstrap.judge.model: unknown model 'big'"),
+        ({"bootstrap": {"gates": ["clipscor"]}}, "did you mean 'clipscore'?"),
+        (
+            {"models": {"m": {"backend": "vlm", "model": "x"}}},
+            "models.m.backend: unknown value 'vlm'; did you mean 'vllm'?",
+        ),
+        ({"models": {"m": {"model": "x"}}}, "models.m.backend: this key is required"),
+        ({"models": {"m": {"backend": "transformers", "model": "./gone"}}}, "models.m.model: "),
+    ],
+)
+def test_a_mistake_is_named_by_its_key(keys, message):
+    with pytest.raises(VlbError) as caught:
+        config_of(**keys)
+    assert message in str(caught.value)
+    assert "\n" not in str(caught.value)
+
+
+def test_a_key_given_in_place_of_its_variable_is_not_echoed():
+    with pytest.raises(VlbError, match="api_key_env") as caught:
+        config_of(models={"m": {"backend": "openai", "model": "m", "api_key_env": "sk-secret-123"}})
+    assert "secret" not in str(caught.value)
+
+
+def test_paths_resolve_against_the_config_and_repeated_keys_are_refused(tmp_path):
+    (tmp_path / "q.csv").touch()
+    text = "benchmarks: {b: {format: csv, path: q.csv}}\nmodels: {m: {backend: openai, model: m}}\n"
+    (tmp_path / "c.yaml").write_text(text, encoding="utf-16")
+    assert load_config(tmp_path / "c.yaml").benchmarks["b"].path == tmp_path / "q.csv"
+    (tmp_path / "c.yaml").write_text(text + "models: {}\n")
+    with pytest.raises(VlbError, match="line 3: the key 'models' appears twice"):
+        load_config(tmp_path / "c.yaml")
+
+
+def test_paper_stands_for_twenty_recipes_with_their_difficulty():
+    levels = {recipe.name: recipe.difficulty for recipe in config_of(variants="paper").recipes("b")}
+    assert len(levels) == 20
+    assert [levels[name] for name in ("V2+L3", "V1", "V1+L4", "V1+V3+L4")] == [0, 1, 2, 3]
+
+
+def test_a_recipe_has_one_name_and_one_order():
+    recipe = Recipe.parse("l4 + V1+V2")
+    assert (recipe.name, recipe.operators) == ("V1+V2+L4", ("V2", "V1", "L4"))
+
+
+def test_further_editors_repeat_only_the_visual_recipes():
+    config = config_of(variants=["V1", "L1"], bootstrap={"editors": {"pp": "powerpaint"}})
+    assert [recipe.name for recipe in config.recipes("b")] == ["V1", "V1@pp", "L1"]
+
+
+@pytest.mark.parametrize(("name", "tested"), [("config", 1), ("coco", 1), ("paper", 8)])
+def test_the_shipped_configs_load(name, tested):
+    assert len(load_config(ROOT / "config" / f"{name}.yaml").tested) == tested
+
+
+def test_generated_files_are_current():
+    for path, text in runpy.run_path(ROOT / "scripts/describe_config.py")["generated"]().items():
+        assert path.read_text() == text, "run `make generated`"
+
+
+def test_init_writes_a_valid_config_and_never_overwrites(tmp_path):
+    vlb("init", tmp_path)
+    assert "smol" in load_config(tmp_path / "config.yaml").models
+    done = subprocess.run(
+        [sys.executable, "-m", "vlb", "init", tmp_path], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (
+        1,
+        f"error: {tmp_path / 'config.yaml'} already exists\n",
+    )

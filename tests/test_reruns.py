@@ -1,0 +1,182 @@
+"""What each change costs, counted in model calls."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from support.project import ROOT, Project, lines, metrics
+from support.server import ScriptedServer, looks_at_shapes
+
+import vlb
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """One study that the tests change in turn, on a copy of the code that they may edit."""
+    with ScriptedServer() as server:
+        project = Project(tmp_path_factory.mktemp("reruns"), server)
+        project.config |= {"variants": ["V3"], "bootstrap": {"judge": "seer"}}
+        project.code = shutil.copytree(
+            Path(vlb.__file__).parent, tmp_path_factory.mktemp("code") / "src/vlb"
+        )
+        (project.code.parents[1] / "envs").symlink_to(ROOT / "envs")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PYTHONPATH", str(project.code.parent))
+            project.run()
+            yield project
+
+
+def cost(study):
+    """The judge's calls, the tested model's, and the edits painted."""
+
+    def edits():
+        return len(list((study.folder / "cache/v1/edits").rglob("*.json")))
+
+    study.server.take()
+    before = edits()
+    study.output = study.run()
+    verdicts = [call.is_verdict for call in study.server.take()]
+    return verdicts.count(True), verdicts.count(False), edits() - before
+
+
+def test_touching_resharding_and_deleting_results_cost_nothing(study):
+    before = study.artifacts()
+    (study.shapes.images / "0000.png").touch()
+    study.config["models"]["seer"]["concurrency"] = 2
+    study.config["shards"] = 2
+    assert cost(study) == (0, 0, 0)
+    del study.config["shards"]
+    shutil.rmtree(study.results)
+    assert cost(study) == (0, 0, 0)
+    assert study.artifacts() == before
+
+
+def test_a_deleted_image_is_put_back_for_nothing(study):
+    sha = study.variants("V3")[0]["parts"][0]["sha256"]
+    path = study.results / f"images/{sha[:2]}/{sha}.png"
+    path.unlink()
+    assert cost(study) == (0, 0, 0)
+    assert path.exists()
+
+
+def test_scoring_code_and_the_parser_only_rescore(study):
+    with (study.code / "scoring/metrics.py").open("a") as file:
+        file.write("\n# changed\n")
+    study.config["benchmarks"]["toy"]["parser"] = "official"
+    assert cost(study) == (0, 0, 0)
+    assert "rule score" in study.output
+    assert "rule infer" not in study.output
+
+
+def test_one_pixel_costs_exactly_its_image(study):
+    path = study.shapes.images / study.variants("V3")[0]["cluster"]
+    image = Image.open(path).copy()
+    image.putpixel((80, 60), (1, 2, 3))
+    image.save(path)
+    assert cost(study) == (6, 12, 1)
+
+
+def test_editor_code_repaints_and_only_changed_pictures_are_asked_again(study):
+    with (study.code / "models/editors/patches.py").open("a") as file:
+        file.write("\n_GUIDE_WEIGHT = 0.9\n")
+    assert cost(study) == (18, 18, 3)
+
+
+def test_a_new_prompt_costs_the_model_and_not_the_judge(study):
+    study.config["benchmarks"]["toy"]["prompt"] = {"template": "{question} Be brief."}
+    assert cost(study) == (0, 36, 0)
+
+
+def test_additions_cost_only_what_is_new(study):
+    study.config["benchmarks"]["toy"]["limit"] = 4
+    assert cost(study) == (6, 12, 1)
+    study.config["seeds"] = [0, 1]
+    study.config["variants"] = ["V3", "L4"]
+    study.config["models"]["second"] = study.server.settings(model="second")
+    study.config["benchmarks"]["twin"] = study.config["benchmarks"]["toy"] | {"variants": []}
+    assert cost(study) == (3 * 24, 3 * 24 + 5 * 24, 4)
+
+
+def test_a_killed_job_a_full_disk_and_a_torn_file_lose_only_the_batch_in_flight(project):
+    project.config["models"]["seer"]["concurrency"] = 1
+    project.run("benchmarks")
+
+    def kill_the_job(call):
+        if len(project.server.calls) == 15:
+            os.kill(job_id(), signal.SIGKILL)
+        return looks_at_shapes(call)
+
+    def job_id():
+        own = [
+            p
+            for p in Path("/proc").glob("[0-9]*")
+            if (p / "cwd").exists() and (p / "cwd").resolve() == project.folder
+        ]
+        return next(
+            int(p.name)
+            for p in own
+            if (p / "cmdline").read_bytes().startswith(f"{sys.executable}\0-P".encode())
+        )
+
+    project.server.script = kill_the_job
+    project.run(fails=True)
+    project.server.script = looks_at_shapes
+    torn = sorted((project.folder / "cache/v1/replies").rglob("*.json"))
+    assert len(torn) == 2
+    torn[0].write_bytes(torn[0].read_bytes()[:50])
+
+    # A limit on file size fails the write as a full disk does.
+    spec = next(
+        path
+        for path in (project.folder / ".snakemake/vlb/jobs").iterdir()
+        if '"prompt":{' in path.read_text()
+        and '"seer"' in path.read_text()
+        and '"config":null' in path.read_text()
+    )
+    job = [
+        sys.executable,
+        "-P",
+        Path(vlb.__file__).parent / "workflow/launch.py",
+        "infer",
+        spec,
+        "benchmark=toy",
+        "shard=1of1",
+        "model=seer",
+        os.devnull,
+    ]
+    project.server.take()
+    full = subprocess.run(
+        job,
+        cwd=project.folder,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+    )
+    assert (
+        full.returncode,
+        full.stderr.splitlines()[-1].endswith("error: File too large"),
+        len(project.server.take()),
+    ) == (1, True, 6)
+
+    project.run()
+    assert len(project.server.take()) == 12
+    assert metrics(project.results / "metrics.csv", n="18")["all", "accuracy"] == 1
+    assert len(lines(project.results / "predictions/seer/toy.jsonl")) == 18
+
+
+def test_two_projects_share_one_cache_at_the_same_time(tmp_path, server):
+    projects = [Project(tmp_path / name, server) for name in ("one", "two", "later")]
+    for project in projects:
+        project.config["cache"] = str(tmp_path / "cache")
+    running = [subprocess.Popen(p.command("--quiet", "all"), cwd=ROOT) for p in projects[:2]]
+    assert [process.wait() for process in running] == [0, 0]
+    server.take()
+    projects[2].run()
+    assert server.calls == []
+    assert projects[0].artifacts() == projects[1].artifacts() == projects[2].artifacts()

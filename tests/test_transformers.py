@@ -1,0 +1,132 @@
+import json
+
+import pytest
+import torch
+from support import tiny
+from support.samples import chat_of, noise
+
+from vlb.errors import VlbError
+from vlb.models.local.backend import SHARES_PREFIX
+from vlb.models.requests import Picture, Request, user
+
+QUESTIONS = ["Is there a dog?", "Is there a big hat in it?", "Why?", "Is there a cat?"]
+
+
+def varied_requests(*lead):
+    asked = [user(*lead, question) for question in QUESTIONS]
+    return [
+        *(Request(messages, 6) for messages in asked),
+        *(Request(messages, options=("A", "B", "C")) for messages in asked),
+        Request(asked[0], continuations=("a dog", "two cats sleep")),
+        Request(asked[1], 6, temperature=0.7, seed=3),
+    ]
+
+
+def assert_same_on_both_paths(backend, requests):
+    assert backend.shares_prefix
+    (shared,) = backend.answer([requests])
+    backend.shares_prefix = False
+    (plain,) = backend.answer([requests])
+    backend.shares_prefix = True
+    for request in requests:
+        assert (shared[request].text, shared[request].prompt_tokens) == (
+            plain[request].text,
+            plain[request].prompt_tokens,
+        )
+        assert shared[request].scores == pytest.approx(plain[request].scores, abs=1e-3)
+    return shared
+
+
+@pytest.mark.parametrize("architecture", sorted(SHARES_PREFIX - {"idefics3"}))
+def test_the_shared_prefix_gives_what_the_plain_path_gives(workspace, tmp_path, architecture):
+    backend = chat_of(tiny.save_chat_model(architecture, tmp_path / "m"), workspace).backend()
+    first, second = (Picture(noise(workspace, seed, (84, 112))) for seed in range(2))
+    leads = (
+        [()]
+        if architecture in ("llama", "gpt2")
+        else [(first,), ("Look: ", first, " and ", second), ()]
+    )
+    for lead in leads:
+        requests = varied_requests(*lead)
+        replies = assert_same_on_both_paths(backend, requests)
+        assert len({tuple(replies[request].scores) for request in requests[4:8]}) == 4
+
+
+def test_an_image_is_encoded_once_and_replies_equal_generate_s(workspace, tmp_path):
+    chat, picture = (
+        chat_of(tiny.save_chat_model("llava", tmp_path / "m"), workspace),
+        Picture(noise(workspace)),
+    )
+    backend, encodings = chat.backend(), []
+    backend._model.model.vision_tower.register_forward_hook(lambda *_: encodings.append(1))
+    requests = varied_requests(picture)
+    replies = chat.ask(requests)
+    assert len(encodings) == 1
+    inputs = backend._prompter.encode(
+        backend._prompter.render(requests[1]), [workspace.images.pixels(picture.sha256)]
+    )
+    tokens = backend._model.generate(**inputs, max_new_tokens=6, do_sample=False)[
+        0, inputs["input_ids"].shape[1] :
+    ]
+    assert (
+        replies[1].text
+        == backend._prompter.tokenizer.decode(tokens, skip_special_tokens=True).strip()
+    )
+
+
+def test_an_unverified_architecture_takes_the_plain_path_and_says_so(workspace, tmp_path, caplog):
+    chat = chat_of(tiny.save_chat_model("mistral", tmp_path / "m"), workspace)
+    assert len(chat.ask(varied_requests())[4].scores) == 3
+    assert "not verified for the architecture 'mistral'" in caplog.text
+
+
+def test_even_random_weights_follow_a_schema(workspace, tmp_path):
+    schema = {
+        "type": "object",
+        "properties": {"n": {"enum": [3, 7]}},
+        "required": ["n"],
+        "additionalProperties": False,
+    }
+    chat = chat_of(tiny.save_chat_model("llama", tmp_path / "m"), workspace)
+    (reply,) = chat.ask([Request(user("?"), 30, 1.0, 0, json.dumps(schema))])
+    assert (json.loads(reply.text)["n"] in (3, 7), reply.status) == (True, "ok")
+
+
+def test_one_bad_sample_is_a_counted_error(workspace, tmp_path):
+    chat, picture = (
+        chat_of(tiny.save_chat_model("llava", tmp_path / "m"), workspace),
+        Picture(noise(workspace)),
+    )
+    replies = chat.ask(
+        Request(user(picture, text), 2) for text in ("x" * 3000, "What is <image>?", "Fine?")
+    )
+    assert [reply.status == "error" for reply in replies] == [True, True, False]
+
+
+def test_overwritten_weights_templates_and_adapters_never_share_replies(workspace, tmp_path):
+    from peft import LoraConfig, get_peft_model
+
+    def scores(settings):
+        return tuple(
+            chat_of(settings, workspace).ask([Request(user("Why?"), options=("A", "B"))])[0].scores
+        )
+
+    settings = tiny.save_chat_model("llama", tmp_path / "m")
+    seen = [scores(settings), scores(tiny.save_chat_model("llama", tmp_path / "m", seed=1))]
+    (tmp_path / "m/chat_template.jinja").write_text("Q: {{ messages[0].content }} A:")
+    seen.append(scores(settings))
+    for seed in range(2):
+        torch.manual_seed(seed)
+        model = tiny.ARCHITECTURES["llama"]()[0]
+        get_peft_model(
+            model, LoraConfig(target_modules=["v_proj"], init_lora_weights=False)
+        ).save_pretrained(tmp_path / "lora")
+        seen.append(scores(settings | {"adapter": str(tmp_path / "lora")}))
+    assert len(set(seen)) == 5
+
+
+def test_a_checkpoint_with_missing_weights_is_refused(workspace, tmp_path):
+    settings, path = tiny.save_chat_model("llama", tmp_path / "m"), tmp_path / "m/config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"num_hidden_layers": 3}))
+    with pytest.raises(VlbError, match="lacks weights"):
+        chat_of(settings, workspace).ask(varied_requests())
