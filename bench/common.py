@@ -1,5 +1,6 @@
 """What the measurements share. Each takes the real data from VLB_TEST_DATA."""
 
+import json
 import os
 import subprocess
 import sys
@@ -19,7 +20,7 @@ SIGLIP = "google/siglip-base-patch16-224"
 
 def data(name):
     if "VLB_TEST_DATA" not in os.environ:
-        sys.exit("set VLB_TEST_DATA to the folder of real data; docs/development.md describes it")
+        sys.exit("set VLB_TEST_DATA to the folder of real data; docs/architecture.md describes it")
     return Path(os.environ["VLB_TEST_DATA"], name).resolve()
 
 
@@ -56,3 +57,14 @@ def run_study(name, *targets, **config):
     seconds, _ = vlb("run", "--", *targets, "--quiet", "rules", "progress", folder=folder)
     print(f"{name}: {seconds:.0f} s, results in {folder / 'results'}")
     return folder / "results"
+
+
+def first_pope_images(folder, count=10):
+    """The questions of all three splits about the first images, as a folder of POPE files."""
+    (folder / "questions").mkdir()
+    for path in sorted(data("pope/with_images").iterdir()):
+        rows = path.read_text().splitlines()
+        names = list(dict.fromkeys(json.loads(row)["image"] for row in rows))[:count]
+        kept = [row + "\n" for row in rows if json.loads(row)["image"] in names]
+        (folder / "questions" / path.name).write_text("".join(kept))
+    return folder / "questions"

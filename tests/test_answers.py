@@ -141,8 +141,22 @@ def pope(tmp_path):
             "target": q["label"],
             "filtered_resps": [reply],
         },
+        lambda q, reply: {"question_id": q["question_id"], "answer": q["label"], "pred": reply},
+        lambda q, reply: {
+            "question_id": q["question_id"],
+            "text": q["text"],
+            "answer": reply,
+        },
     ],
-    ids=["ours", "LLaVA", "POPE", "VLMEvalKit", "lmms-eval"],
+    ids=[
+        "ours",
+        "LLaVA",
+        "POPE",
+        "VLMEvalKit",
+        "lmms-eval",
+        "beside the label",
+        "beside the question",
+    ],
 )
 def test_each_tool_s_file_gives_the_same_score(tmp_path, pope, row):
     answers = write_lines(tmp_path / "a.jsonl", map(row, QUESTIONS, REPLIES))
@@ -162,9 +176,31 @@ def test_faulty_ids_are_refused_by_name_unless_a_partial_score_is_asked_for(tmp_
     assert metrics(tmp_path / "m.csv", n="1")["all", "accuracy"] == 1
 
 
-def test_the_questions_are_not_mistaken_for_replies(tmp_path, pope):
-    with pytest.raises(VlbError, match="but no reply"):
-        score(tmp_path, "pope", pope, pope)
+def test_questions_and_labels_are_not_mistaken_for_replies(tmp_path, pope):
+    key = write_lines(
+        tmp_path / "key.jsonl",
+        [{"question_id": q["question_id"], "answer": q["label"]} for q in QUESTIONS],
+    )
+    for answers in (pope, key):
+        with pytest.raises(VlbError, match="but no reply"):
+            score(tmp_path, "pope", pope, answers)
+
+
+def test_answers_to_our_tsv_export_join_by_our_ids(tmp_path):
+    questions = write_lines(
+        tmp_path / "q.jsonl",
+        [{"id": n, "question": "So?", "answer": a} for n, a in ((1, "yes"), (0, "no"))],
+    )
+    said = [
+        {"index": 0, "sample_id": 1, "prediction": "yes"},
+        {"index": 1, "sample_id": 0, "prediction": "no"},
+    ]
+    assert (
+        score(tmp_path, "jsonl", questions, write_lines(tmp_path / "a.jsonl", said))[
+            "all", "accuracy"
+        ]
+        == 1
+    )
 
 
 def test_demon_s_own_predictions_and_category_means(data, tmp_path):

@@ -126,6 +126,11 @@ def test_a_composition_shares_its_painting_and_a_cluster_ignores_the_others(benc
         ),
         ("V3", "Is the dog in the centre of the image?", "no", "position in the frame"),
         ("L2", "图中有狗吗？", "no", "only English"),
+        ("V1", "Is there only a dog in the image?", "no", "about all objects"),
+        ("V1", "Is there more than a dog in the image?", "no", "about all objects"),
+        ("L1", "Is the word movie written on the sign?", "no", "particular words"),
+        ("L1", "Is the clock above the picture?", "no", "no word has a safe synonym"),
+        ("L1", "Is this a train car?", "no", "no word has a safe synonym"),
     ],
 )
 def test_what_rules_cannot_know_to_be_safe_is_not_applicable(bench, name, question, answer, reason):
@@ -133,6 +138,18 @@ def test_what_rules_cannot_know_to_be_safe_is_not_applicable(bench, name, questi
     (variant,), _ = bench.make(name, [original])
     assert (variant.variant.status, variant.parts) == ("not_applicable", original.parts)
     assert reason in variant.variant.reason
+
+
+@pytest.mark.parametrize(
+    ("subject", "status"), [("A couple", "not_applicable"), ("A zebra", "accepted")]
+)
+def test_a_caption_s_unknown_noun_could_be_any_object(bench, subject, status):
+    target = bench.scene.regions[0].label
+    meta = {"caption": f"{subject} near a {target}.", "target_word": target, "foil_word": "bus"}
+    variants, _ = bench.make(
+        "V2", [sample(f'Is this right? "{meta["caption"]}"', sha=bench.sha, meta=meta)]
+    )
+    assert statuses(variants) == {status}
 
 
 def test_options_and_images_survive_text_operators(bench):

@@ -1,6 +1,7 @@
 import base64
 import json
 import shutil
+import zipfile
 
 import openpyxl
 import pytest
@@ -130,6 +131,62 @@ def test_rotations_are_added_on_request(tmp_path):
     ]
     assert turned[1]["options"] == ["=1+1", "None", "NA", "007"]
     assert [s["answers"][0] for s in turned] == ["C", "D", "A", "B"]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "Both (A) and (B)",
+        "A & B",
+        "both A,B, and C",
+        "Option A only",
+        "All of the Above",
+        "All above are not right",
+    ],
+)
+def test_options_that_cite_others_are_not_rotated(tmp_path, option):
+    row = {"question": "Which?", "options": ["red", "blue", option], "answer": "C"}
+    assert len(read(tmp_path, json.dumps(row), "jsonl", "--set", "circular=true")) == 1
+
+
+@pytest.mark.parametrize(("options", "answer"), [(["1", "2", "3"], 2), (["C", "A", "B"], "C")])
+def test_an_answer_that_reads_two_ways_is_refused(tmp_path, options, answer):
+    with pytest.raises(VlbError, match="two ways"):
+        read(
+            tmp_path,
+            json.dumps({"question": "Which?", "choices": options, "answer": answer}),
+            "jsonl",
+        )
+
+
+def test_a_list_of_numbers_is_one_answer(tmp_path):
+    assert read(tmp_path, 'question,answer\nWhat is printed?,"[1, 2]"\n')[0]["answers"] == [
+        "[1, 2]"
+    ]
+
+
+def test_a_workbook_is_read_as_shown_whatever_size_it_declares(tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in (["question", "answer"], ["One?", "no"], ["How much?", 0.25]):
+        workbook.active.append(row)
+    workbook.active["B3"].number_format = "0%"
+    workbook.save(tmp_path / "w.xlsx")
+
+    def rewritten(old, new):
+        with (
+            zipfile.ZipFile(tmp_path / "w.xlsx") as source,
+            zipfile.ZipFile(tmp_path / "x.xlsx", "w") as copy,
+        ):
+            for name in source.namelist():
+                copy.writestr(name, source.read(name).replace(old, new))
+        return (tmp_path / "x.xlsx").read_bytes()
+
+    assert [s["answers"] for s in read(tmp_path, rewritten(b"A1:B3", b"A1:B2"), "xlsx")] == [
+        ["no"],
+        ["25%"],
+    ]
+    with pytest.raises(VlbError, match="not a readable Excel workbook"):
+        read(tmp_path, rewritten(b"</sheetData>", b"<"), "xlsx")
 
 
 def test_a_vlmevalkit_pope_row_counts_in_each_of_its_splits(tmp_path, encoded):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from PIL import Image
 from support.project import ROOT, Project, lines, metrics
@@ -113,16 +114,8 @@ def test_a_killed_job_a_full_disk_and_a_torn_file_lose_only_the_batch_in_flight(
         return looks_at_shapes(call)
 
     def job_id():
-        own = [
-            p
-            for p in Path("/proc").glob("[0-9]*")
-            if (p / "cwd").exists() and (p / "cwd").resolve() == project.folder
-        ]
-        return next(
-            int(p.name)
-            for p in own
-            if (p / "cmdline").read_bytes().startswith(f"{sys.executable}\0-P".encode())
-        )
+        own = psutil.Process().children(recursive=True)
+        return next(p.pid for p in own if p.status() != "zombie" and p.cmdline()[1:2] == ["-P"])
 
     project.server.script = kill_the_job
     project.run(fails=True)

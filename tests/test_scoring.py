@@ -56,6 +56,9 @@ OPTIONS = ["a cup", "a red cup", "2", "None of these"]
                 "Sorry, no way to tell.",
                 "Yes. The answer is no.",
                 "Not sure, maybe yes",
+                "No, I cannot tell from this image.",
+                "No, I'm sorry, I can't help with that.",
+                "Yes... actually no, there is no dog.",
             ],
         ),
     ],
@@ -98,6 +101,10 @@ def test_yes_no(expected, replies):
                 "2.5",
                 "a cup or 2",
                 "A. x\nB. y",
+                "The answer is 1/2",
+                "B is correct, whereas option A shows a cat.",
+                "I choose B. Option A is too small.",
+                "It can't be the first. The least likely option is A, so B.",
             ],
         ),
     ],
@@ -106,6 +113,14 @@ def test_choice(expected, replies):
     assert {reply: read_choice(reply, OPTIONS) for reply in replies} == dict.fromkeys(
         replies, expected
     )
+
+
+def test_an_asterisk_inside_an_option_is_no_markup():
+    assert [read_choice(reply, ["23", "2*3"]) for reply in ("2*3", "**2*3**", "23")] == [
+        "B",
+        "B",
+        "A",
+    ]
 
 
 def test_word():
@@ -240,6 +255,11 @@ def test_intervals_cover_the_truth_with_correlated_questions():
         )["accuracy"]
         covered += row.ci_low <= 0.8 <= row.ci_high
     assert 0.93 <= covered / 400 <= 0.98
+
+
+def test_text_that_rouge_score_cannot_see_is_not_scored_zero():
+    rows = rows_of("generic", [(sample(answer="кошка"), "Кошка")])
+    assert ("rouge_l" in rows, rows["exact_match"].value) == (False, 1)
 
 
 def test_caption_metrics_match_pycocoevalcap():

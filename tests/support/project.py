@@ -72,8 +72,8 @@ class Project:
             stderr=subprocess.STDOUT,
             timeout=500,
         )
-        assert (done.returncode != 0) == fails, done.stdout
-        assert "Traceback" not in done.stdout, done.stdout
+        assert (done.returncode != 0) == fails, done.stdout[-4000:]
+        assert "Traceback" not in done.stdout, done.stdout[-4000:]
         return done.stdout
 
     def variants(self, recipe, seed=0, name="samples", benchmark="toy"):

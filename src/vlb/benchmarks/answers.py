@@ -14,17 +14,10 @@ from vlb.scoring.suites import demon_task
 from vlb.store.files import files_under
 from vlb.store.tables import Row, as_text, read_table
 
-_REPLY = (
-    "reply",
-    "filtered_resps",
-    "prediction",
-    "pred_response",
-    "response",
-    "model_answer",
-    "text",
-    "caption",
-    "answer",
-)
+_REPLY = ("reply", "filtered_resps", "prediction", "pred_response")
+_OTHER_REPLY = ("pred", "output", "response", "model_answer", "model_output", "generated_text")
+# These hold the reply in some tools' files, and the question or its label in others.
+_PERHAPS_REPLY = ("text", "caption", "answer")
 _ID = ("id", "index", "question_id", "sample_id", "image_id")
 # LLaVA's POPE file numbers each split's rows from its own multiple of ten million.
 _LLAVA_SPLITS, _LLAVA_STEP = ("adversarial", "random", "popular"), 10**7
@@ -34,7 +27,6 @@ _LLAVA_SPLITS, _LLAVA_STEP = ("adversarial", "random", "popular"), 10**7
 class Answer:
     name: str
     """How the file identifies it."""
-    where: str
     samples: Sequence[Sample]
     reply: str
     status: ReplyStatus = "ok"
@@ -94,8 +86,8 @@ class _Finder:
         self._by_source = group_by(samples, lambda sample: str(sample.meta.get("source_id")))
         self._by_subset = group_by(samples, lambda sample: sample.subset)
         self._by_unit = group_by(samples, lambda sample: sample.unit)
-        rows = [sample.meta.get("row", position) for position, sample in enumerate(samples)]
-        self._by_row = group_by(zip(rows, samples, strict=True), lambda pair: str(pair[0]))
+        rows = {s.id: str(s.meta.get("row", position)) for position, s in enumerate(samples)}
+        self._by_row = group_by(samples, lambda sample: rows[sample.id])
         history = samples[0].variant if samples else None
         self._variant = (history.recipe, str(history.seed)) if history else (ORIGINAL, "")
 
@@ -110,34 +102,38 @@ class _Finder:
             yield from self._mme(file, task) if task else self._table(file)
 
     def _mme(self, file: Path, task: str) -> Iterator[Answer]:
-        for number, (image, question, _, *reply) in mme_lines(file, 3):
+        for _, (image, question, _, *reply) in mme_lines(file, 3):
             unit = f"{task}/{PurePosixPath(image).stem}"
             found = [
                 s for s in self._by_unit.get(unit, ()) if _squeezed(s.text) == _squeezed(question)
             ]
-            yield Answer(f"{unit} '{question}'", f"{file}, line {number}", found, " ".join(reply))
+            yield Answer(f"{unit} '{question}'", found, " ".join(reply))
 
     def _table(self, file: Path) -> Iterator[Answer]:
-        rows = [row for row in read_table(file, _REPLY) if self._is_ours(row)]
+        columns = (*_REPLY, *_OTHER_REPLY, *_PERHAPS_REPLY)
+        rows = [row for row in read_table(file, columns) if self._is_ours(row)]
         numbers = (row.text("question_id") for row in rows)
         from_llava = any(
             n.isdecimal() and n not in self._by_id and int(n) > _LLAVA_STEP for n in numbers
         )
-        for position, row in enumerate(rows):
-            name, found = self._find(row, position, from_llava)
-            column = next(name for name in _REPLY if row.has(name))
-            if column in ("text", "answer") and (
-                row.has("label") or (column == "answer" and row.has("index"))
-            ):
-                raise row.error("it holds a question and its label, but no reply")
+        if len(rows) == len(self._samples):
+            # As many rows as samples: a run on our export, whose rows are numbered afresh.
+            self._by_row = {str(n): [sample] for n, sample in enumerate(self._samples)}
+        found = [self._find(row, position, from_llava) for position, row in enumerate(rows)]
+        column = _reply_column(
+            file, [(row, own) for row, (_, own) in zip(rows, found, strict=True)]
+        )
+        for row, (name, samples) in zip(rows, found, strict=True):
+            if not row.has(column):
+                raise row.error(f"there is no '{column}'")
             reply = row.cells[column]
             while isinstance(reply, list) and len(reply) == 1:
                 reply = reply[0]
             if isinstance(reply, list | dict):
                 raise row.error(f"'{column}' must be one text")
-            for sample in found if column != "reply" else ():
+            for sample in samples if column != "reply" else ():
                 _check_same_question(row, sample)
-            yield Answer(name, row.where, found, as_text(reply), _status(row, as_text(reply)))
+            yield Answer(name, samples, as_text(reply), _status(row, as_text(reply)))
 
     def _is_ours(self, row: Row) -> bool:
         """The workflow's predictions hold every variant and seed."""
@@ -148,9 +144,11 @@ class _Finder:
         )
 
     def _find(self, row: Row, position: int, from_llava: bool) -> tuple[str, Sequence[Sample]]:
+        if row.text("sample_id") in self._by_id and not row.has("pred_response"):
+            return row.text("sample_id"), [self._by_id[row.text("sample_id")]]
         if row.has("doc_id") or (not row.has(*_ID) and row.has("question")):
             number = row.text("doc_id") or str(position)
-            return f"row {number}", [sample for _, sample in self._by_row.get(number, ())]
+            return f"row {number}", self._by_row.get(number, ())
         is_caption = bool(self._samples[0].meta.get("task")) and row.has("image_id")
         name = row.required(*(("image_id",) if is_caption else _ID))
         if row.has("sample_id") and row.has("pred_response"):
@@ -172,6 +170,36 @@ class _Finder:
         if len({sample.meta.get("row", sample.id) for sample in found}) > 1:
             raise row.error(f"the id '{name}' fits several samples: {some_of(s.id for s in found)}")
         return name, found
+
+
+def _reply_column(file: Path, rows: Sequence[tuple[Row, Sequence[Sample]]]) -> str:
+    first = rows[0][0] if rows else Row(file, "", {"reply": None})
+    if known := next(filter(first.has, _REPLY), None):
+        return known
+    pairs = [(row, sample) for row, samples in rows for sample in samples]
+
+    def is_the_benchmark_s_own(column: str) -> bool:
+        for row, sample in pairs:
+            own = (
+                ["".join(sample.answers), *sample.answer_texts]
+                if column == "answer"
+                else [sample.text]
+            )
+            if _squeezed(as_text(row.cells.get(column))) not in map(_squeezed, own):
+                return False
+        return bool(pairs)
+
+    found = [*filter(first.has, _OTHER_REPLY)] or [
+        c for c in filter(first.has, _PERHAPS_REPLY) if not is_the_benchmark_s_own(c)
+    ]
+    if len(found) != 1:
+        doubt = (
+            f"{some_of(found)} could each hold the reply"
+            if found
+            else "it holds the questions or their answers, but no reply"
+        )
+        raise VlbError(f"{file}: {doubt}; call the column of replies 'reply'")
+    return found[0]
 
 
 def _check_same_question(row: Row, sample: Sample) -> None:

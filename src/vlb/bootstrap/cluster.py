@@ -1,7 +1,7 @@
 """One source image's questions and scenes: what planners and guards look at."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,7 +34,12 @@ class Cluster:
 
     @cached_property
     def needs(self) -> dict[str, Needs]:
-        return {name: needs_of(unit, self.lexicon) for name, unit in self.units.items()}
+        seen = {r.label for scene in self.scenes.values() for r in scene.regions if r.label}
+        found = {name: needs_of(unit, self.lexicon) for name, unit in self.units.items()}
+        return {
+            n: replace(own, labels=own.labels | seen) if own.vague else own
+            for n, own in found.items()
+        }
 
     def images_of(self, unit: str) -> list[str]:
         return list(dict.fromkeys(sha for s in self.units[unit] for sha in s.image_hashes))

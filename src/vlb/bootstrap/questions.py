@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from vlb.language.grammar import is_english, words
+from vlb.language.nouns import nouns_in
 from vlb.language.objects import Lexicon
 from vlb.records import Sample, TextPart
 
@@ -52,9 +53,9 @@ _FORMAT_INSTRUCTION = re.compile(r"(Please|Answer|You must) ")
 _FRAME = r"(?:the|this) (?:image|picture|photo\w*|frame|canvas|screen|view)"
 _SPOT = r"(?:left|right|top|bottom|upper|lower|cent(?:er|re)|middle|edge|border|half|side)"
 _ABOUT_THE_FRAME = re.compile(
-    rf"\b{_SPOT}(?:[ -]\w+)? (?:of|in) {_FRAME}|\bcorners?\b"
+    rf"\b{_SPOT}(?:[ -]\w+)? (?:of|in) {_FRAME}|\bcorners?\b|{_FRAME}'s {_SPOT}"
     r"|\b(?:top|bottom|upper|lower)[ -](?:left|right|half|part)\b"
-    rf"|\b(?:on|at|in|to|near) the {_SPOT}\b(?!(?: \w+){{0,2}} of\b)"
+    rf"|\b(?:on|at|in|to|near) the (?:far |very |extreme )?{_SPOT}\b(?!(?: \w+){{0,2}} of\b)"
     rf"|\b(?:part|portion|percent\w*|fraction|proportion|much|most|all|area|size|width|height) "
     rf"of {_FRAME}"
     rf"|\b(?:fills?|occup\w+|takes? up|covers?|touch\w*)\b[^.?]* {_FRAME}"
@@ -69,6 +70,12 @@ _COUNTING = re.compile(
     r"|\b(?:only|exactly|just|than) one\b|\b(?:are|is) there \d",
     re.IGNORECASE,
 )
+_EXCLUSIVE = re.compile(
+    r"\b(?:the only|(?:only|just|more than|other than|besides|apart from) (?:an?|the)"
+    r"|only \w+s|alone|lone|solitary|empty|bare|vacant|deserted|by (?:it|him|her)self|nothing)\b",
+    re.IGNORECASE,
+)
+_PERSONAL = word_set("he she his her him they their them someone")
 _ANY_OBJECT = word_set("object objects thing things item items anything everything")
 EXISTENCE = re.compile(
     r"Is there (?P<subject>an? [\w -]+?) (?P<where>in (?:the|this) (?:image|picture|photo))\?"
@@ -128,6 +135,8 @@ class Needs:
     """Whether `labels` is known to be all that matters in the image."""
     counts: bool
     about_everything: bool
+    vague: bool
+    """A caption holds nouns of unknown meaning, which could be any object in the image."""
     about_the_frame: bool
 
 
@@ -140,16 +149,25 @@ def needs_of(unit: Sequence[Sample], lexicon: Lexicon) -> Needs:
     hints = [sample.hint for sample in asked if sample.hint]
     text = " . ".join([questions, *options, *answers, *hints])
     located = any(re.fullmatch(rf"(?:\w+ )*{_SPOT}(?: side)?\.?", o, re.I) for o in options)
+    counts_anything = not _ANY_OBJECT.isdisjoint(words(questions)) and (
+        _COUNTING.search(questions) or re.search(r"\bany", questions)
+    )
     return Needs(
         labels=lexicon.concerned(text),
         words=content_words(text),
         present=tuple(dict.fromkeys(labels for s in asked for labels in _presupposed(s, lexicon))),
         understood=all(_is_understood(sample, lexicon) for sample in unit),
         counts=bool(_COUNTING.search(questions)),
-        about_everything=not _ANY_OBJECT.isdisjoint(words(questions))
-        and bool(_COUNTING.search(questions) or re.search(r"\bany", questions)),
+        about_everything=bool(counts_anything or _EXCLUSIVE.search(questions)),
+        vague=any(_has_unknown_nouns(sample, lexicon) for sample in asked),
         about_the_frame=bool(_ABOUT_THE_FRAME.search(" . ".join([questions, *options]))) or located,
     )
+
+
+def _has_unknown_nouns(sample: Sample, lexicon: Lexicon) -> bool:
+    caption = str(sample.meta.get("caption", ""))
+    named = {word for m in lexicon.mentions(caption) for word in words(caption[m.start : m.end])}
+    return not (named.issuperset(nouns_in(caption)) and _PERSONAL.isdisjoint(words(caption)))
 
 
 def _presupposed(sample: Sample, lexicon: Lexicon) -> Iterable[frozenset[str]]:

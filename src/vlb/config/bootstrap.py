@@ -57,8 +57,8 @@ class DiffusersEditor(DiffusionEditor):
     """Any inpainting pipeline of diffusers."""
 
     backend: Literal["diffusers"]
-    pipeline: str = "AutoPipelineForInpainting"
-    """The pipeline's class."""
+    pipeline: str = "DiffusionPipeline"
+    """An inpainting pipeline's class. By default the one that the checkpoint names."""
     arguments: dict[str, Any] = {}
     """Further arguments of each call."""
 

@@ -18,7 +18,7 @@ class Cluster(Settings):
     """For jobs without a GPU."""
     gpu_partition: Word = None
     """For jobs with GPUs. By default `partition`."""
-    gpu_type: Annotated[Word, Field(pattern=r"^[\w.]+$")] = None
+    gpu_type: Annotated[str | None, Field(pattern=r"^[\w.]+$")] = None
     """As in `--gres=gpu:TYPE:1`."""
     api_partition: Word = None
     """A partition with a network, for jobs that call a hosted API. By default the login node."""

@@ -61,8 +61,8 @@ def _may_be_noun(word: str) -> bool:
     return word.isalpha() and not is_other
 
 
-def nouns_in(caption: str, including: str) -> list[str]:
-    tokens = _TOKEN.findall(caption.lower())
+def nouns_in(caption: str, including: str | None = None) -> list[str]:
+    tokens = _TOKEN.findall(caption.lower()) or ["."]
     heads = (
         word
         for before, word, following in zip([".", *tokens], tokens, [*tokens[1:], "."], strict=False)

@@ -17,6 +17,10 @@ _HEDGE = re.compile(
     r"|\b(?:not sure|unsure|unclear|uncertain|no idea|don't know|do not know|sorry|maybe|perhaps"
     r"|no way (?:to|of)|not clear|possibly|might|no image)\b"
 )
+_REFUSAL = re.compile(r"\b(?:cannot|can't|unable to) (?:tell|say|determine|answer|help|assist)\b")
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:actually|wait|correction|i mean|rather)\W+(yes|no)\b(?! [a-z])"
+)
 _BOTH_WAYS = re.compile(r"\b(?:yes|no)\s*(?:or|and|/|,)?\s*(?:yes|no)\b\s*(?:[.?!,:]|$)")
 _DENIAL = re.compile(
     r"there(?: is| are|'s) (?:no|not)\b|there (?:isn't|aren't)\b|i (?:do not|don't) see (?:an?"
@@ -24,12 +28,16 @@ _DENIAL = re.compile(
     r"|(?:the|this) (?:image|picture|photo) (?:does not|doesn't) (?:show|contain|have|include)\b"
 )
 _AFFIRMATION = re.compile(r"there(?: is| are|'s) (?:an?|one|two|three|several|some|many)\b")
+_NEGATIVE = re.compile(r"\b(?:not|incorrect|wrong|least|unlikely|too|worst)\b|n't")
+_REJECTED_OPTION = re.compile(
+    r"\b(?:least \w+|wrong|incorrect|worst|other) (?:option|choice|answer)"
+)
 _QUALIFIED = re.compile(r"\b(?:but|however|although|though|except|only|instead|rather)\b")
 
 
 def _plain(reply: str) -> str:
     text = _DECORATION.sub("", without_reasoning(reply)).replace("’", "'")
-    return re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)", "", text).strip()
+    return re.sub(r"`|(?<![\w*])\*+|\*+(?![\w*])|(?<!\w)_+|_+(?!\w)", "", text).strip()
 
 
 @lru_cache(maxsize=65536)
@@ -49,7 +57,9 @@ def read_yes_no(
         return opening[0]
     said = announced | ({opening[0]} if opening else set())
     if said:
-        return said.pop() if len(said) == 1 else None
+        said |= set(_SECOND_THOUGHTS.findall(text))
+        refuses = not announced and _REFUSAL.search(re.split(r"[.!\n]", text)[0])
+        return said.pop() if len(said) == 1 and not refuses else None
     if first_word_decides or _HEDGE.search(text):
         return None
     if closing := re.search(r"(?:[.,:;!\n]|\bso)\s*(yes|no)\W*$", text):
@@ -81,9 +91,11 @@ def read_choice(reply: str, options: Sequence[str], lettered: bool = True) -> st
     alone = re.fullmatch(r"\W*(?:option\s+)?([a-z])\W*", text, re.IGNORECASE)
     if lettered and alone and alone[1].upper() in letters:
         return alone[1].upper()
-    exact = [x for x, option in zip(letters, options, strict=True) if option.strip() == text]
+    exact = [
+        x for x, option in zip(letters, options, strict=True) if option.strip() == reply.strip()
+    ]
     same = exact or [x for x, option in zip(letters, bare, strict=True) if option == _bare(text)]
-    if same and text:
+    if same and reply.strip():
         # Without letters, options that read alike are one and the same answer.
         return same[0] if len(same) == 1 or (exact and not lettered) else None
     if lettered and (named := _letters_named(text, letters, bare)):
@@ -97,19 +109,18 @@ def _letters_named(text: str, letters: str, options: list[str]) -> set[str]:
     further = rf"((?:\)?\s*(?:,|/|or|and)\s*\(?{letter}\b(?! [a-z]))*)"
     # 'The answer is A dog' uses the article, not the letter.
     lone = rf"({letter})(?![\w'-])(?<!A(?= (?!or |and |because |since |as |is )[a-z]))"
-    found = re.findall(rf"(?i:{_ANNOUNCED}(?:option |choice )?)[\"'({{\[]*{lone}{further}", text)
-    if not found:
-        marked = re.findall(
-            rf"(?:^|\n)\W*(?i:option )?({letter})(?:[.):\]]|\s*(?:\n|$)| - )()", text
-        )
-        found = marked or re.findall(rf"^({letter})((?:\s*(?:,|/|or|and)\s*{letter}\b)+)", text)
-        if not found and not re.search(r"\b(?:not|incorrect|wrong)\b|n't", text):
-            found = re.findall(
-                rf"(?:\b[Oo]ption \(?|(?<!\w)\(|\bis:? (?={letter}(?:[.)]|$)))"
-                rf"({letter})\b{further}",
-                text,
-            )
+    announced = rf"(?i:{_ANNOUNCED}(?:option |choice )?)[\"'({{\[]*{lone}{further}"
+    found = (
+        re.findall(announced, _REJECTED_OPTION.sub("", text))
+        or re.findall(rf"(?:^|\n)\W*(?i:option )?({letter})(?:[.):\]]|\s*(?:\n|$)| - )()", text)
+        or re.findall(rf"^({letter})((?:\s*(?:,|/|or|and)\s*{letter}\b)+)", text)
+    )
     named = {x for first, rest in found for x in (first, *re.findall(letter, rest))}
+    in_passing = rf"(?:\b[Oo]ption \(?|(?<!\w)\(|\bis:? (?={letter}(?:[.)]|$)))({letter})\b"
+    if not named and (passing := re.findall(in_passing, text)):
+        # A letter that is merely mentioned must be the only one, with nothing said against it.
+        doubted = _NEGATIVE.search(text)
+        named = {*passing, *re.findall(rf"(?<![\w'-]){lone}", text), *(letters if doubted else ())}
     if len(named) == 1 and (rest := re.fullmatch(rf"\W*{letter}[.):]\s*(.+)", text, re.DOTALL)):
         quoted = {x for x, option in zip(letters, options, strict=True) if option == _bare(rest[1])}
         named |= set() if named & quoted else quoted
@@ -119,7 +130,7 @@ def _letters_named(text: str, letters: str, options: list[str]) -> set[str]:
 def _sole_option_quoted(text: str, letters: str, options: list[str]) -> str | None:
     def holds(whole: str, part: str) -> bool:
         return bool(
-            part and re.search(rf"(?<![\w-])(?<!\d[.,]){re.escape(part)}(?![\w-]|[.,]\d)", whole)
+            part and re.search(rf"(?<![\w/-])(?<!\d[.,]){re.escape(part)}(?![\w/-]|[.,]\d)", whole)
         )
 
     found = [

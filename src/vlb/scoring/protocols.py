@@ -125,7 +125,8 @@ class Protocol:
 
 _PROTOCOLS = {
     "generic": Protocol(
-        ("circular_accuracy", "accuracy", "rouge_l", "grade_a_or_b"), official.vlmevalkit
+        ("circular_accuracy", "accuracy", "rouge_l", "exact_match", "grade_a_or_b"),
+        official.vlmevalkit,
     ),
     "pope": Protocol(("f1",), official.pope),
     "foil": Protocol(("accuracy",), None, _foil),

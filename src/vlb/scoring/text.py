@@ -40,9 +40,15 @@ def _rouge_l(reference: str, reply: str) -> float:
     return float(_rouge_scorer().score(reference, reply)["rougeL"].fmeasure)
 
 
+def _is_latin(text: str) -> bool:
+    characters = [character for character in text if character.isalnum()]
+    return 2 * sum(map(str.isascii, characters)) > len(characters)
+
+
 def open_metrics(tally: Tally) -> Metrics:
-    """Each reply is scored against its best reference."""
-    free = tally.where(lambda outcome: outcome.sample.kind == "open" and outcome.sample.answers)
+    """Against the best reference. rouge-score sees only Latin letters and digits, so a sample in
+    another script is left out rather than scored zero."""
+    free = tally.where(lambda o: o.sample.kind == "open" and any(map(_is_latin, o.sample.answers)))
     if not free:
         return {}
     return {

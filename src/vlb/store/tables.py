@@ -161,10 +161,17 @@ def _excel_lines(path: Path) -> Iterator[tuple[str, Sequence[Any]]]:
         try:
             # A cell that was saved as a formula is read as its text, which is what was typed.
             sheet = openpyxl.load_workbook(file, read_only=True).worksheets[0]
-        except (KeyError, ValueError, OSError, zipfile.BadZipFile):
+            # Some programs declare too small a size, and the rows beyond it would be lost.
+            sheet.reset_dimensions()
+            for number, cells in enumerate(sheet.iter_rows(), 1):
+                yield f"row {number}", [_as_shown(cell) for cell in cells]
+        except (KeyError, ValueError, SyntaxError, OSError, zipfile.BadZipFile):
             raise VlbError(f"{path}: not a readable Excel workbook") from None
-        for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield f"row {number}", cells
+
+
+def _as_shown(cell: Any) -> Any:
+    is_percent = cell.data_type == "n" and cell.value is not None and "%" in cell.number_format
+    return f"{cell.value * 100:.10g}%" if is_percent else cell.value
 
 
 def _is_header(cells: Sequence[Any], needed: Sequence[Columns]) -> bool:

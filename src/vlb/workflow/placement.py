@@ -25,11 +25,10 @@ def gpus_of(section: object) -> int:
     return int(getattr(section, "device", "auto") not in ("cpu", "mps")) if asked is None else asked
 
 
-def run_limits(needs: Needs, on_cluster: bool) -> dict[str, int]:
+def run_limits(needs: Needs) -> dict[str, int]:
     """Resources of which the whole run has one."""
     limited = [_api_slot(name) for name, model in needs.config.models.items() if _is_limited(model)]
-    # Off a cluster, all jobs would meet on one GPU.
-    return dict.fromkeys([*limited, *([] if on_cluster else [_ONE_AT_A_TIME])], 1)
+    return dict.fromkeys([*limited, _ONE_AT_A_TIME], 1)
 
 
 def _is_limited(model: object) -> bool:
@@ -43,7 +42,9 @@ def _api_slot(name: str) -> str:
 class Placement:
     """One rule's. `fixed` holds the wildcards that the rule is made for."""
 
-    def __init__(self, needs: Needs, on_cluster: bool, stage: str, fixed: dict[str, str]) -> None:
+    def __init__(
+        self, needs: Needs, on_cluster: Callable[[], bool], stage: str, fixed: dict[str, str]
+    ) -> None:
         self._needs, self._on_cluster, self._stage, self._fixed = needs, on_cluster, stage, fixed
         self._benchmarks = (
             [fixed["benchmark"]] if "benchmark" in fixed else [*self._needs.config.benchmarks]
@@ -91,11 +92,9 @@ class Placement:
         slots = {
             _api_slot(chat): 1 for chat in chats if _is_limited(self._needs.config.models[chat])
         }
-        if not self._on_cluster:
-            return slots | {
-                _ONE_AT_A_TIME: lambda wildcards: int(bool(_weighted(self._own(wildcards))))
-            }
+
         asked: dict[str, Callable[..., Any]] = {
+            _ONE_AT_A_TIME: self._takes_the_machine,
             "mem_mb": self._memory,
             "runtime": self._minutes,
             "gres": self._gres,
@@ -106,6 +105,10 @@ class Placement:
         return (
             slots | asked | {"tasks_per_gpu": 0} | ({"slurm_account": account} if account else {})
         )
+
+    def _takes_the_machine(self, wildcards: Wildcards) -> int:
+        """Off a cluster, all jobs with a model would meet on one GPU."""
+        return int(not self._on_cluster() and bool(_weighted(self._own(wildcards))))
 
     def _gpus(self, wildcards: Wildcards) -> int:
         return max(map(gpus_of, self._own(wildcards)), default=0)

@@ -43,8 +43,11 @@ def open_study(workflow: Any, overrides: dict[str, Any]) -> "Study":
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(1) from None
     uses_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
-    study = Study(config, "python" if uses_conda else sys.executable, workflow.non_local_exec)
-    for name, amount in run_limits(study, workflow.non_local_exec).items():
+    # Snakemake settles its executor only after it has read the Snakefile.
+    study = Study(
+        config, "python" if uses_conda else sys.executable, lambda: workflow.non_local_exec
+    )
+    for name, amount in run_limits(study).items():
         if name not in workflow.global_resources:
             workflow.register_resource(name, amount)
     if workflow.is_main_process:
@@ -77,7 +80,7 @@ def one_of(names: Iterable[str]) -> str:
 
 
 class Study(Needs):
-    def __init__(self, config: Config, python: str, on_cluster: bool) -> None:
+    def __init__(self, config: Config, python: str, on_cluster: Callable[[], bool]) -> None:
         super().__init__(config)
         self._on_cluster = on_cluster
         self.own_benchmarks = [name for name in config.benchmarks if not self.is_frozen(name)]

@@ -6,7 +6,11 @@ from collections.abc import Iterator, Sequence
 from vlb.records import LETTERS, Sample
 
 ROTATION_OFFSET = 10**6
-_CITES_OTHERS = re.compile(r"\b[A-D] (?:and|or|nor) [A-D]\b|\b(?:of the above|options? [A-D])\b")
+_CITES_OTHERS = re.compile(
+    r"\b[A-H]\)?\s*(?:,|&|/|(?i:and|or|nor))\s*\(?[A-H]\b"
+    r"|(?i:\b(?:options?|choices?|both|only)) \(?[A-H]\b"
+    r"|(?i:\b(?:the|all|none|both|neither) above\b)"
+)
 
 
 def link_rotations(samples: Sequence[Sample]) -> list[Sample]:

@@ -65,7 +65,10 @@ def _valse(data: dict[str, Any], path: Path) -> Iterator[FoilPair]:
             n for n in needed if not isinstance(record, dict) or record.get(n) in (None, "")
         ]:
             raise VlbError(f"{path}, record '{key}': '{missing[0]}' is missing")
-        votes = (record.get("mturk") or {}).get("caption")
+        ballot = record.get("mturk") or {}
+        votes = ballot.get("caption") if isinstance(ballot, dict) else ballot
+        if votes is not None and not str(votes).isdecimal():
+            raise VlbError(f"{path}, record '{key}': 'mturk' must count the votes for 'caption'")
         name, split = str(record["image_file"]), str(record.get("original_split") or "test")
         yield FoilPair(
             id=f"{split}/{key}",

@@ -157,6 +157,13 @@ def _text_or_nothing(row: Row, *columns: str) -> str:
 
 def _kind_and_answers(row: Row, protocol: str, options: list[str]) -> tuple[Kind, list[str]]:
     listed = None if options and row.value(*_ANSWER) in options else row.listed(*_ANSWER)
+    # '[1, 2, 3]' is one answer that happens to be a list.
+    if (
+        listed
+        and isinstance(row.value(*_ANSWER), str)
+        and not all(isinstance(a, str) for a in listed)
+    ):
+        listed = None
     answers = [as_text(a).strip() for a in listed] if listed is not None else [row.text(*_ANSWER)]
     answers = [answer for answer in answers if answer]
     if options:
@@ -170,7 +177,18 @@ def _kind_and_answers(row: Row, protocol: str, options: list[str]) -> tuple[Kind
 
 def _letter(answer: str, options: list[str], row: Row) -> str:
     letter = answer.strip("().").upper()
-    if len(letter) == 1 and letter in LETTERS[: len(options)]:
+    is_letter = len(letter) == 1 and letter in LETTERS[: len(options)]
+    # Under lettered columns an answer is a letter. Beside a list it could be a position, or text.
+    if row.has("options", "choices"):
+        is_position = isinstance(row.value(*_ANSWER), int)
+        if is_position or (
+            is_letter and answer in options and LETTERS[options.index(answer)] != letter
+        ):
+            raise row.error(
+                f"the answer {answer} can be read in two ways; put the options in columns A, B, "
+                f"… and give the letter"
+            )
+    if is_letter:
         return letter
     if options.count(answer) == 1:
         return LETTERS[options.index(answer)]

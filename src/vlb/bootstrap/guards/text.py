@@ -14,6 +14,7 @@ from vlb.bootstrap.questions import (
     word_set,
 )
 from vlb.language.grammar import words
+from vlb.language.nouns import DETERMINERS
 from vlb.language.objects import Lexicon, with_look_alikes
 from vlb.records import Sample
 
@@ -44,6 +45,20 @@ _DECISIVE = (
         "taller shorter near far open closed full empty north south east west many several"
     )
 )
+_OPERATOR = re.compile(r"(?<![A-Za-z])[-+*/×÷^=<>](?=\s*\d)|(?<=\d)%")
+_AMOUNTS = NUMBERS | {
+    "single": "1",
+    "lone": "1",
+    "pair": "2",
+    "couple": "2",
+    "both": "2",
+    "trio": "3",
+    "dozen": "12",
+}
+_AFTER_THE_OBJECT = word_set(
+    "in within anywhere somewhere here present visible appear appears shown pictured depicted be "
+    "is can"
+)
 _GIVES_A_VERDICT = re.compile(r"\b(?:yes|answer|solution|(?:option|choice) [A-Z]\b)", re.IGNORECASE)
 _NAME = re.compile(r"(?<![.?!:\n] )(?<!^)(?<![\n\0])\b[A-Z][A-Za-z]+\b")
 
@@ -51,7 +66,7 @@ _NAME = re.compile(r"(?<![.?!:\n] )(?<!^)(?<![\n\0])\b[A-Z][A-Za-z]+\b")
 def _numbers(text: str) -> Counter[str]:
     # 'Which one' and 'this one' count nothing.
     text = re.sub(r"\b(?:which|this|that|the|each|someone)\s+one\b", "", text, flags=re.IGNORECASE)
-    spelled = (NUMBERS[word] for word in words(text) if word in NUMBERS)
+    spelled = (_AMOUNTS[word] for word in words(text) if word in _AMOUNTS)
     return Counter([*re.findall(r"\d+(?:[.,]\d+)*", text), *spelled])
 
 
@@ -60,12 +75,12 @@ def _decisive(text: str) -> list[str]:
 
 
 def _objects(text: str, lexicon: Lexicon) -> list[str]:
-    """In order of first mention, since 'A left of B' is not 'B left of A'."""
+    """In order, since 'A left of B' is not 'B left of A'."""
     names = (
         m.exact or min(content_words(text[m.start : m.end]), default="")
         for m in lexicon.mentions(text)
     )
-    return list(dict.fromkeys(names))
+    return list(names)
 
 
 def check_rewording(sample: Sample, new: str, lexicon: Lexicon) -> str | None:
@@ -82,6 +97,8 @@ def check_rewording(sample: Sample, new: str, lexicon: Lexicon) -> str | None:
     for what, read in (
         ("a negation", lambda text: len(_NEGATION.findall(text))),
         ("a number", _numbers),
+        ("a sign or an operator", _OPERATOR.findall),
+        ("the alternatives", lambda text: words(text).count("or")),
         ("a colour, position or comparison", _decisive),
         ("which objects are asked about", lambda text: _objects(text, lexicon)),
     ):
@@ -98,9 +115,20 @@ def _why_subject_changed(before: str, after: str, lexicon: Lexicon) -> str | Non
     if found and not lexicon.mentions(found["subject"]):
         if not content_words(found["subject"]) <= content_words(after):
             return "it changes which objects are asked about"
+    elif found:
+        old, new = (_neighbours(text, lexicon) for text in (before, after))
+        if not (new[0] <= old[0] | DETERMINERS | {"any"} and new[1] <= old[1] | _AFTER_THE_OBJECT):
+            return "it narrows which objects are asked about"
     elif len(content_words(before)) >= 3 and not content_words(before) & content_words(after):
         return "it shares no word with the question"
     return None
+
+
+def _neighbours(text: str, lexicon: Lexicon) -> tuple[set[str], set[str]]:
+    """The words just before the objects, and just after."""
+    mentions = lexicon.mentions(text)
+    before = {word for m in mentions for word in words(text[: m.start])[-1:]}
+    return before, {w.lower() for m in mentions for w in re.findall(r"^ (\w+)", text[m.end :])}
 
 
 def _why_it_leaks(sample: Sample, known: str, text: str) -> str | None:

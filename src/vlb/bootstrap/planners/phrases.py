@@ -87,7 +87,6 @@ REMARKS = (
     "The file was renamed during a routine tidy-up.",
     "A copy of this image is kept as a backup.",
     "Opinions differ on whether the picture is worth printing.",
-    "The image came without a title.",
     "This picture took a moment to load.",
     "The image has been viewed on various occasions.",
     "It is unclear how often this picture has been shared.",

@@ -14,13 +14,17 @@ from vlb.bootstrap.questions import EXISTENCE, free_text, split_instruction
 from vlb.config.bootstrap import RULES
 from vlb.hashing import seeded_order
 from vlb.language.coco_words import SYNONYMS
-from vlb.language.grammar import indefinite, listing, plural
+from vlb.language.grammar import indefinite, listing, plural, words
 from vlb.records import Step
 
 T = TypeVar("T")
+# Elsewhere, as in 'above the picture', it may be a picture on the wall.
 _WHERE = re.compile(
-    r"\b(in )?(the|this) (image|picture|photo)\b(?! (?:on|of|frame|hang))", re.IGNORECASE
+    r"(?:\b(in )|(?<=\bof )|(?<=\bfor )|\b(?=this|the image))(the|this) (image|picture|photo)\b"
+    r"(?! (?:on|of|frame|hang))",
+    re.IGNORECASE,
 )
+_QUOTES_WITHOUT_MARKS = re.compile(r"\b(?:words?|says?|reads?) +(?!(?:in|on|of)\b)[A-Za-z]")
 _MOST_COMBINATIONS = 200
 
 
@@ -38,6 +42,8 @@ def rotation(choices: Sequence[T], task: Task, purpose: str = "") -> T:
 
 def substitute_words(task: Task) -> Proposal:
     text = free_text(task.question or "")
+    if _QUOTES_WITHOUT_MARKS.search(text):
+        return Impossible("the question is about particular words")
     understood = task.cluster.needs[task.units[0]].understood
     options: dict[str, Sequence[str]] = {
         old: new
@@ -49,7 +55,13 @@ def substitute_words(task: Task) -> Proposal:
     # Only where the whole question is understood is 'mouse' or 'tie' surely the object.
     for mention in task.cluster.lexicon.mentions(text) if understood else ():
         word, label = text[mention.start : mention.end].lower(), mention.exact or ""
-        if label in SYNONYMS and word in (label, plural(label)) and label != "mouse":
+        is_compound = task.cluster.lexicon.mentions(" ".join(words(text[: mention.start])[-1:]))
+        if (
+            not is_compound
+            and label in SYNONYMS
+            and word in (label, plural(label))
+            and label != "mouse"
+        ):
             synonyms = [name for name in SYNONYMS[label] if word == label or " in " not in name]
             options[word] = [s if word == label else plural(s) for s in synonyms] or [word]
     if not options:

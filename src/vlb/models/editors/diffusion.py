@@ -115,6 +115,10 @@ class Diffusers:
         folders = [self._hub.path(checkpoint) for checkpoint in checkpoints_of(self._settings)]
         with loading(self._settings.model):
             pipeline = self._load(diffusers, folders, self._dtype(torch, device, folders[-1]))
+        if "mask_image" not in inspect.signature(pipeline.__call__).parameters:
+            raise VlbError(
+                f"{type(pipeline).__name__} takes no mask; set 'pipeline' to an inpainting class"
+            )
         pipeline.set_progress_bar_config(disable=True)
         return pipeline.to(device)
 

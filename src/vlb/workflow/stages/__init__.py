@@ -31,7 +31,9 @@ STAGES = {
     "fetch_images": Stage("inputs", ("benchmarks",)),
     "thaw": Stage("inputs", ("workflow/freezing.py",)),
     "label": Stage("inputs", ("benchmarks", "models")),
-    "construct": Stage("inputs", ("benchmarks", "models", "inference")),
+    "construct": Stage(
+        "inputs", ("benchmarks", "models", "inference", "scoring/suites.py", "scoring/official.py")
+    ),
     "cutouts": Stage("inputs", ("benchmarks", "models/editors")),
     "survey": _MAKING,
     "plan": _MAKING,

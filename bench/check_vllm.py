@@ -1,0 +1,81 @@
+"""Checks our flags and request bodies against vLLM's own parser and request model. It needs no GPU.
+
+python bench/check_vllm.py VLLM_PYTHON
+"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+CHECK = """
+import json, sys
+from vllm.entrypoints.cli.serve import ServeSubcommand
+from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionRequest
+from vllm.model_executor.models.registry import ModelRegistry
+from vllm.utils.argparse_utils import FlexibleArgumentParser
+import vllm
+
+given = json.load(sys.stdin)
+parser, serve = FlexibleArgumentParser(), ServeSubcommand()
+serve.subparser_init(parser.add_subparsers(dest="subparser"))
+for arguments in given["commands"]:
+    parsed = parser.parse_args(arguments)
+    serve.validate(parsed)
+    assert parsed.limit_mm_per_prompt == {"image": 2} and parsed.enable_prefix_caching
+for body in given["bodies"]:
+    request = ChatCompletionRequest(**body)
+    assert not request.model_extra, request.model_extra
+    sampling = request.to_sampling_params(body["max_tokens"], {})
+    assert (sampling.structured_outputs is not None) == ("response_format" in body)
+    assert sampling.logprobs == body.get("top_logprobs")
+assert "VLLM_API_KEY" in vllm.envs.environment_variables
+print("vLLM", vllm.__version__, "accepts", {name: len(items) for name, items in given.items()})
+"""
+
+
+def main(python):
+    import numpy as np
+    from common import ROOT, work
+
+    from vlb.bootstrap.planners.schemas import reply_model, schema_text
+    from vlb.config.loading import load_config
+    from vlb.models.chat_format import request_body
+    from vlb.models.requests import Message, Picture, Request, user
+    from vlb.models.vllm_server import serve_arguments
+    from vlb.recipes import APPLICATION_ORDER
+    from vlb.store.images import ImageStore
+
+    models = list(load_config(ROOT / "config/paper.yaml").models.values())
+    images = ImageStore(work("check-vllm"))
+    asked = user(Picture(images.put_pixels(np.zeros((8, 8, 3), np.uint8))), "Why?")
+    requests = [
+        Request(asked, 16),
+        Request(asked, options=("yes", "no")),
+        Request(
+            (
+                Message("system", ("Be brief.",)),
+                *asked,
+                Message("assistant", ("So.",)),
+                *user("And?"),
+            ),
+            16,
+        ),
+        *(
+            Request(asked, 99, 0.8, 7, schema_text(reply_model(op, (), 9, True)))
+            for op in APPLICATION_ORDER
+        ),
+    ]
+    given = {
+        "commands": [serve_arguments(model, Path("weights"), 8000, 2) for model in models],
+        "bodies": [request_body(request, "weights", models[0], images) for request in requests],
+    }
+    environment = os.environ | {"VLLM_TARGET_DEVICE": "cpu", "PYTHONPATH": ""}
+    subprocess.run(
+        [python, "-c", CHECK], input=json.dumps(given), text=True, env=environment, check=True
+    )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
