@@ -13,7 +13,7 @@ demo: setup
 	@test -f results/report.html
 
 test: setup
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Starts a one-node SLURM, which takes root and Debian's slurmctld, slurmd, slurm-client and munge.
 test-slurm: setup

@@ -235,7 +235,7 @@ def test_grades_from_a_file(tmp_path):
     answers = write_lines(
         tmp_path / "owl.jsonl", [{"question_id": n, "answer": "Because."} for n in range(3)]
     )
-    (tmp_path / "g.csv").write_text("Model;ID;Grade\nowl;0;a\nowl;1;D\nother;2;A\n")
+    (tmp_path / "g.csv").write_text("Model;ID;Grade\nOwl;0.0;a\nowl;1;D\nother;2;A\n")
     found = score(tmp_path, "owleval", questions, answers, "--grades", tmp_path / "g.csv")
     assert (
         found["multi_turn", "grade_a"],

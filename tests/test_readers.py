@@ -37,6 +37,7 @@ def read(tmp_path, content, kind="csv", *flags):
         joined(ROWS, "\t").encode("utf-16-le"),
         joined(ROWS, ";"),
         joined(ROWS, ", "),
+        joined(ROWS).replace("\n1,", "\n1.0,"),
         "sep=;\n" + joined(ROWS, ";"),
         joined([[name.upper() for name in ROWS[0]], *ROWS[1:]]),
         joined([["My questions"], [], ROWS[0], [""] * 8, *ROWS[1:], []]),
@@ -217,6 +218,12 @@ def test_mme_in_both_layouts_and_in_a_zip(tmp_path, shapes):
             ("count/1/2", "count/1", "no"),
         ]
         assert samples[0]["parts"][0]["sha256"] != samples[2]["parts"][0]["sha256"]
+    (root / "count/1.txt").write_text('"Is it ""red""?"\tYes\n"Red" or not?\tNo\n')
+    vlb("import", "mme", root, "--out", tmp_path / "out")
+    assert [s["parts"][1]["text"] for s in lines(tmp_path / "out/samples.jsonl")[2:]] == [
+        'Is it "red"?',
+        '"Red" or not?',
+    ]
     (root / "count/1.txt").write_text("Is it red?\tYes\n")
     with pytest.raises(VlbError, match="two questions per image, but count/1 has 1"):
         vlb("import", "mme", root, "--out", tmp_path / "out")

@@ -12,7 +12,7 @@ from vlb.errors import VlbError, some_of
 from vlb.records import ORIGINAL, Prediction, ReplyStatus, Sample, group_by
 from vlb.scoring.suites import demon_task
 from vlb.store.files import files_under
-from vlb.store.tables import Row, as_text, read_table
+from vlb.store.tables import Row, as_text, plain_id, read_table
 
 _REPLY = ("reply", "filtered_resps", "prediction", "pred_response")
 _OTHER_REPLY = ("pred", "output", "response", "model_answer", "model_output", "generated_text")
@@ -150,7 +150,7 @@ class _Finder:
             number = row.text("doc_id") or str(position)
             return f"row {number}", self._by_row.get(number, ())
         is_caption = bool(self._samples[0].meta.get("task")) and row.has("image_id")
-        name = row.required(*(("image_id",) if is_caption else _ID))
+        name = plain_id(row.required(*(("image_id",) if is_caption else _ID)))
         if row.has("sample_id") and row.has("pred_response"):
             folder = row.path.absolute().parent.name
             tasks = [*self._by_subset]

@@ -53,6 +53,9 @@ class Row:
             raise self.error(f"'{names[0]}' must be text, not {type(value).__name__}")
         return as_text(value).strip()
 
+    def identifier(self, *names: str) -> str:
+        return plain_id(self.text(*names))
+
     def required(self, *names: str) -> str:
         if text := self.text(*names):
             return text
@@ -76,6 +79,11 @@ def as_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value)
+
+
+def plain_id(text: str) -> str:
+    """pandas writes the ids of a column with gaps as 12.0."""
+    return text.removesuffix(".0") if text.removesuffix(".0").isdecimal() else text
 
 
 def _column_name(name: object) -> str:

@@ -50,7 +50,7 @@ def read_demon(path: Path, settings: Imported) -> Reading:
                 raise VlbError(
                     f"{where}: it names an instruction or image that is not listed"
                 ) from None
-            except (TypeError, AttributeError):
+            except (TypeError, ValueError, AttributeError):
                 raise VlbError(f"{where}: not a DEMON record") from None
     return Reading("demon", samples, root)
 
@@ -72,15 +72,15 @@ def _sample(
         found[1] if (found := _PICTURE_OPTION.match(option)) else option for option in options
     ]
     response = as_text(record["response"])
-    instruction = metadata["task_instruction"][record["task_instruction_id"]]
+    instruction = metadata["task_instruction"][int(record["task_instruction_id"])]
     names = [f"{images}/{name}" for name in instance["images_path"]]
     parts = _interleaved(instruction + context, names)
     return sample_at(
         where,
-        id=f"{task}/{record['sample_id']}",
+        id=f"{task}/{as_text(record['sample_id'])}",
         kind="choice" if options else "open",
         subset=task,
-        cluster=f"{task}/{record['sample_id']}",
+        cluster=f"{task}/{as_text(record['sample_id'])}",
         parts=parts,
         options=options,
         answers=_right_letters(response, options, where) if options else [response.strip()],

@@ -11,6 +11,7 @@ from vlb.config.benchmarks import Imported
 from vlb.errors import VlbError
 from vlb.records import ImagePart
 from vlb.store.files import read_json
+from vlb.store.tables import as_text
 
 _ORIGINAL = "ORIG"
 
@@ -67,7 +68,7 @@ def _valse(data: dict[str, Any], path: Path) -> Iterator[FoilPair]:
             raise VlbError(f"{path}, record '{key}': '{missing[0]}' is missing")
         ballot = record.get("mturk") or {}
         votes = ballot.get("caption") if isinstance(ballot, dict) else ballot
-        if votes is not None and not str(votes).isdecimal():
+        if votes is not None and not as_text(votes).isdecimal():
             raise VlbError(f"{path}, record '{key}': 'mturk' must count the votes for 'caption'")
         name, split = str(record["image_file"]), str(record.get("original_split") or "test")
         yield FoilPair(

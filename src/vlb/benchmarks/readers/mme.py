@@ -1,5 +1,6 @@
 """MME's own layouts: a text file beside each image, or one file per task as its scorer takes."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -41,7 +42,7 @@ def mme_task(name: str) -> str | None:
 
 def mme_lines(file: Path, width: int) -> Iterator[tuple[int, list[str]]]:
     for number, line in numbered_lines(file):
-        cells = [cell.strip() for cell in line.split("\t")]
+        cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
         if len(cells) < width:
             raise VlbError(
                 f"{file}, line {number}: expected {width} tab-separated cells, not {len(cells)}"
@@ -49,10 +50,17 @@ def mme_lines(file: Path, width: int) -> Iterator[tuple[int, list[str]]]:
         yield number, cells
 
 
+def _unquoted(cell: str) -> str:
+    """The format has no quoting, but a spreadsheet adds it to a cell that holds a quote."""
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*"', cell) else cell
+
+
 def _pairs(file: Path, task: str, lines: list[tuple[int, str, str, str]]) -> list[Sample]:
     samples, seen = [], dict.fromkeys((line[1] for line in lines), 0)
     for number, image, question, answer in lines:
         where, unit = f"{file}, line {number}", f"{task}/{PurePosixPath(image).stem}"
+        if not question:
+            raise VlbError(f"{where}: the question is empty")
         seen[image] += 1
         samples.append(
             sample_at(

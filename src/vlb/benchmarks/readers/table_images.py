@@ -13,7 +13,7 @@ from typing import Any
 from vlb.benchmarks.draft import ImageFile, ImageSource
 from vlb.hashing import sha256
 from vlb.store.pixels import IMAGE_SUFFIXES
-from vlb.store.tables import Row, as_text
+from vlb.store.tables import Row, as_text, plain_id
 
 IMAGE_COLUMNS = ("image", "images")
 PATH_COLUMNS = ("image_path", "file_name", "filename")
@@ -48,7 +48,7 @@ def _cell(value: Any, is_path: bool) -> Cell:
     if is_path or text[-6:].lower().endswith(IMAGE_SUFFIXES):
         return Cell(text)
     if len(text) <= _LONGEST_INDEX:
-        return Cell(text, is_reference=True)
+        return Cell(plain_id(text), is_reference=True)
     return Cell(sha256(text.encode())[:20], text)
 
 

@@ -44,7 +44,7 @@ class _Entry:
 
     @property
     def id(self) -> str:
-        return self.row.text(*_ID) or str(self.position + 1)
+        return self.row.identifier(*_ID) or str(self.position + 1)
 
 
 def read_tabular(path: Path, settings: Imported) -> Reading:
@@ -205,7 +205,7 @@ def _samples(entry: _Entry, protocol: str, images: list[str], turn: int | None) 
     question = CAPTION_REQUEST if protocol == "captions" else row.required(*_QUESTION)
     category = row.text(*_CATEGORY) or "all"
     meta: dict[str, object] = {"row": entry.position}
-    sample_id, unit, subsets = entry.id, row.text("g_index"), [category]
+    sample_id, unit, subsets = entry.id, row.identifier("g_index"), [category]
     if protocol == "captions":
         meta["task"] = "caption"
     elif protocol == "pope":
