@@ -10,7 +10,7 @@ setup: .venv/.installed
 
 demo: setup
 	$(BIN)/snakemake --cores all --quiet rules
-	@test -f results/report.html
+	@echo "Open $(CURDIR)/results/report.html"
 
 test: setup
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -4,15 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from vlb.language.grammar import is_english, words
+from vlb.language.grammar import is_english, word_set, words
 from vlb.language.nouns import nouns_in
 from vlb.language.objects import Lexicon
 from vlb.records import Sample, TextPart
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
 
 FUNCTION_WORDS = word_set(
     "a an the this that these those is are was were be been there here it its of in on at to by "

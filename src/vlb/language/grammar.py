@@ -21,6 +21,10 @@ def words(text: str) -> list[str]:
     return [word.lower() for word in WORD.findall(text)]
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def plural(noun: str) -> str:
     head, space, last = noun.rpartition(" ")
     if last in ALWAYS_PLURAL | SAME_IN_PLURAL | UNCOUNTABLE:

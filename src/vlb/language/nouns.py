@@ -3,43 +3,39 @@
 import re
 from functools import lru_cache
 
+from vlb.language.grammar import word_set
 from vlb.language.objects import COCO_LABELS
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-SINGULAR_MARKS = _words("a an one this each another single lone")
-COUNTS = _words(
+SINGULAR_MARKS = word_set("a an one this each another single lone")
+COUNTS = word_set(
     "two three four five six seven eight nine ten several many few multiple both these those"
 )
 DETERMINERS = (
-    SINGULAR_MARKS | COUNTS | _words("the some his her their its my our your other that various")
+    SINGULAR_MARKS | COUNTS | word_set("the some his her their its my our your other that various")
 )
-LINKS = _words(
+LINKS = word_set(
     "in on at of with by near beside behind under over above below inside outside into onto from "
     "to "
     "for through across along around against between down up off out next past toward towards atop "
     "beneath underneath and or but while as which who where that is are was were has have had be "
     "being been about him them it they there together alone nearby close full ready very all not s"
 )
-VERBS = _words(
+VERBS = word_set(
     "sit sits stand stands lie lies lay lays look looks walk walks ride rides eat eats hold holds "
     "run runs play plays fly flies wait waits travels drives moves graze grazes sleep sleeps rest "
     "rests goes pulls carries makes takes shows catches watches hangs leans stares passes sat made "
     "go held open uses seen cut asleep poses gets"
 )
 # Adjectives that suit any object, unlike 'polar' or 'school'.
-ADJECTIVES = _words(
+ADJECTIVES = word_set(
     "red yellow green blue purple pink brown black white gray grey silver dark colorful large big "
     "small little tiny huge giant tall long old new young modern clean dirty nice cute pretty"
 )
-_NOUNS_IN_ING = _words(
+_NOUNS_IN_ING = word_set(
     "building ceiling crossing landing parking topping frosting icing dressing painting railing "
     "clothing ring wing king spring string thing opening setting housing shed bed sled"
 )
-_BEFORE_ADJECTIVES = _words("is very being be")
+_BEFORE_ADJECTIVES = word_set("is very being be")
 _ALWAYS_NOUNS = COCO_LABELS - {"orange"}
 _TOKEN = re.compile(r"[a-z]+|[^\sa-z]")
 

@@ -1,7 +1,7 @@
 """Model weights: where they lie, and what identifies them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,9 +40,9 @@ class Pin(Stored):
     stamp: str | None = None
 
 
-def stamp_of(path: Path, skipping: Sequence[Path] = ()) -> str:
-    """A cheap digest that changes whenever a file under `path` is written, added or removed."""
-    stats = {str(file): file.stat() for file in files_under(path, skipping)}
+def stamp_of(files: Iterable[Path]) -> str:
+    """A cheap digest that changes whenever one of the files is written, added or removed."""
+    stats = {str(file): file.stat() for file in files}
     return digest({name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()})
 
 
@@ -57,7 +57,7 @@ class Hub:
 
     def revision(self, checkpoint: Checkpoint) -> str:
         path = self.pin_path(checkpoint)
-        stamp = stamp_of(Path(checkpoint.source)) if checkpoint.is_local else None
+        stamp = stamp_of(files_under(Path(checkpoint.source))) if checkpoint.is_local else None
         if path.exists() and (pin := read_record(path, Pin)).stamp == stamp:
             return pin.revision
         if checkpoint.is_local:

@@ -8,7 +8,9 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from vlb.hashing import code_digest
+from vlb.store.files import files_under
 from vlb.store.hub import stamp_of
+from vlb.store.pixels import IMAGE_SUFFIXES
 from vlb.workflow import layout
 from vlb.workflow.stages import STAGES
 
@@ -19,10 +21,11 @@ def stage_code(stage: str) -> str:
 
 
 @cache
-def stamp(path: Path, cache_folder: Path) -> str:
+def stamp(path: Path, cache_folder: Path, images_only: bool = False) -> str:
     """Our own output is left out, in case the user's folder holds the working directory."""
 
-    return stamp_of(path, layout.own_folders(cache_folder))
+    files = files_under(path, layout.own_folders(cache_folder))
+    return stamp_of(f for f in files if not images_only or f.suffix.lower() in IMAGE_SUFFIXES)
 
 
 def paths_in(settings: object) -> Iterator[Path]:

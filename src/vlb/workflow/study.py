@@ -12,19 +12,14 @@ from typing import Any
 from vlb.benchmarks.datasets import DATASETS, check_manual_download
 from vlb.bootstrap.templates import Templates
 from vlb.config.base import validate
-from vlb.config.benchmarks import Imported
-from vlb.config.frozen import Frozen
 from vlb.config.loading import load_config, read_yaml
-from vlb.config.prompt import Prompt
 from vlb.config.root import Config
 from vlb.errors import VlbError, located
-from vlb.hashing import sha256
 from vlb.report.caveats import judge_caveat
-from vlb.store.files import write_bytes
 from vlb.workflow import fingerprints, layout
-from vlb.workflow.job import Spec
 from vlb.workflow.needs import Needs
 from vlb.workflow.placement import Placement, run_limits
+from vlb.workflow.specs import benchmark_settings, write_spec
 
 Wildcards = Any
 
@@ -66,15 +61,6 @@ def _config(files: list[Path], merged: dict[str, Any]) -> Config:
     return load_config(demo, read_yaml(demo) | merged)
 
 
-def _beside(source: Imported) -> list[Path]:
-    """Where a reader may find files that no setting names."""
-    if source.dataset == "demon":
-        return [Path(layout.DATASETS, "demon").resolve()]
-    if source.images or source.path is None or source.path.is_dir():
-        return []
-    return [source.path.parent]
-
-
 def one_of(names: Iterable[str]) -> str:
     return "|".join(map(re.escape, names)) or "(?!)"
 
@@ -98,39 +84,12 @@ class Study(Needs):
             own = dict(wildcards.items()) | fixed
             key = (stage, own.get("benchmark"), own.get("model"), own.get("checkpoint"))
             if key not in self._specs:
-                self._specs[key] = self._write_spec(stage, own)
+                self._specs[key] = write_spec(self.config, stage, self._settings_for(stage, own))
             launcher = str(Path(__file__).with_name("launch.py"))
             pairs = (f"{name}={value}" for name, value in own.items())
             return [self._python, "-P", launcher, stage, self._specs[key], *pairs]
 
         return arguments
-
-    def _write_spec(self, stage: str, wildcards: dict[str, str]) -> str:
-        settings, cache = self._settings_for(stage, wildcards), self.config.cache_folder
-        paths = list(fingerprints.paths_in({k: v for k, v in settings.items() if k != "config"}))
-        if "config" in settings:
-            paths += [
-                b.grades
-                for b in self.config.benchmarks.values()
-                if isinstance(b, Imported | Frozen) and b.grades
-            ]
-        if (source := settings.get("source")) and isinstance(source, Imported):
-            paths += _beside(source)
-        if (checkpoint := settings.get("checkpoint")) and checkpoint.is_local:
-            paths.append(Path(checkpoint.source))
-        seen = {str(path): fingerprints.stamp(path, cache) for path in paths}
-        # A pin must outlive changes to our code, or an upgrade would move it to newer weights.
-        code = (
-            {}
-            if stage in ("fetch_weights", "fetch_dataset")
-            else {"code": fingerprints.stage_code(stage)}
-        )
-        spec = Spec(fingerprints=code | seen, cache=cache if code else Path("cache"), **settings)
-        data = spec.model_dump_json().encode()
-        path = Path(layout.SPECS, f"{sha256(data)[:20]}.json")
-        if not path.exists():
-            write_bytes(path, data)
-        return str(path)
 
     def _settings_for(self, stage: str, wildcards: dict[str, str]) -> dict[str, Any]:
         config = self.config
@@ -142,24 +101,7 @@ class Study(Needs):
             return {"mirror": config.mirror}
         if stage in ("score", "report"):
             return {"config": config}
-        name = wildcards["benchmark"]
-        benchmark = config.benchmarks[name]
-        chats = self.chat_models(stage, name, wildcards.get("model"))
-        settings: dict[str, Any] = {"models": {chat: config.models[chat] for chat in chats}}
-        if stage == "thaw":
-            return {"source": benchmark.model_copy(update={"grader": None, "grades": None})}
-        if stage in ("fetch_images", "label", "construct", "cutouts"):
-            unused = {"prompt": Prompt(), "parser": "careful", "variants": None}
-            unused |= {"grader": None, "grades": None} if isinstance(benchmark, Imported) else {}
-            settings |= {"source": benchmark.model_copy(update=unused), "mirror": config.mirror}
-        if stage not in ("label", "construct"):
-            recipes = [recipe.name for recipe in config.recipes(name)]
-            settings |= {"recipes": recipes, "seeds": config.seeds_of(name), "shards": self.shards}
-        if stage == "infer":
-            settings["prompt"] = benchmark.prompt
-        elif stage not in ("label", "construct", "select", "collect", "grade"):
-            settings["bootstrap"] = config.bootstrap
-        return settings
+        return benchmark_settings(self, stage, wildcards["benchmark"], wildcards.get("model"))
 
     def all_weights(self) -> list[str]:
         return [layout.PIN.format(checkpoint=slug) for slug in self._checkpoints]

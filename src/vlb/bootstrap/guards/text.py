@@ -11,9 +11,8 @@ from vlb.bootstrap.questions import (
     fixed_spans,
     free_text,
     question_of,
-    word_set,
 )
-from vlb.language.grammar import words
+from vlb.language.grammar import word_set, words
 from vlb.language.nouns import DETERMINERS
 from vlb.language.objects import Lexicon, with_look_alikes
 from vlb.records import Sample

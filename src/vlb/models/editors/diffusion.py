@@ -137,7 +137,7 @@ class Diffusers:
             raise VlbError(f"diffusers has no pipeline '{name}'; {did_you_mean(name, known)}")
         pipeline_class = getattr(diffusers, name)
         return pipeline_class.from_pretrained(
-            folders[0], torch_dtype=dtype, variant=self._settings.variant
+            folders[0], dtype=dtype, variant=self._settings.variant
         )
 
 
@@ -151,7 +151,7 @@ class PowerPaint(Diffusers):
         load_file = require("safetensors.torch", "edit").load_file
         own, base = folders
         pipeline = diffusers.StableDiffusionInpaintPipeline.from_pretrained(
-            base, torch_dtype=dtype, variant=self._settings.variant
+            base, dtype=dtype, variant=self._settings.variant
         )
         pipeline.unet.load_state_dict(load_file(own / "unet" / "unet.safetensors"))
         self._load_text_encoder(

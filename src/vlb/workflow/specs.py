@@ -1,0 +1,85 @@
+"""What each stage's jobs may see of the config, written to a file that is named by its hash."""
+
+from pathlib import Path
+from typing import Any
+
+from vlb.config.benchmarks import Imported
+from vlb.config.frozen import Frozen
+from vlb.config.prompt import Prompt
+from vlb.config.root import Config
+from vlb.hashing import sha256
+from vlb.store.files import write_bytes
+from vlb.workflow import fingerprints, layout
+from vlb.workflow.job import Spec
+from vlb.workflow.needs import Needs
+
+_READS_THE_SOURCE = ("fetch_images", "label", "construct", "cutouts", "thaw")
+_KNOWS_NO_RECIPES = ("label", "construct", "thaw")
+_KNOWS_NO_BOOTSTRAP = (*_KNOWS_NO_RECIPES, "select", "infer", "collect", "grade")
+# A download must outlive changes to our code, or an upgrade would move a pin to newer weights.
+_DOWNLOADS = ("fetch_weights", "fetch_dataset")
+
+
+def benchmark_settings(needs: Needs, stage: str, name: str, model: str | None) -> dict[str, Any]:
+    config, benchmark = needs.config, needs.config.benchmarks[name]
+    chats = needs.chat_models(stage, name, model)
+    settings: dict[str, Any] = {"models": {chat: config.models[chat] for chat in chats}}
+    if stage in _READS_THE_SOURCE:
+        blank = {
+            "prompt": Prompt(),
+            "parser": "careful",
+            "variants": None,
+            "grader": None,
+            "grades": None,
+        }
+        unused = {key: value for key, value in blank.items() if key in type(benchmark).model_fields}
+        settings |= {"source": benchmark.model_copy(update=unused), "mirror": config.mirror}
+    if stage not in _KNOWS_NO_RECIPES:
+        settings["recipes"] = [recipe.name for recipe in config.recipes(name)]
+        settings |= {"seeds": config.seeds_of(name), "shards": layout.shard_names(config.shards)}
+    if stage not in _KNOWS_NO_BOOTSTRAP:
+        settings["bootstrap"] = config.bootstrap
+    if stage == "infer":
+        settings["prompt"] = benchmark.prompt
+    return settings
+
+
+def write_spec(config: Config, stage: str, settings: dict[str, Any]) -> str:
+    seen = _stamps(config, settings)
+    if stage in _DOWNLOADS:
+        spec = Spec(fingerprints=seen, cache=Path(), **settings)
+    else:
+        seen["code"] = fingerprints.stage_code(stage)
+        spec = Spec(fingerprints=seen, cache=config.cache_folder, **settings)
+    data = spec.model_dump_json().encode()
+    path = Path(layout.SPECS, f"{sha256(data)[:20]}.json")
+    if not path.exists():
+        write_bytes(path, data)
+    return str(path)
+
+
+def _stamps(config: Config, settings: dict[str, Any]) -> dict[str, str]:
+    """Of every file and folder of the user's that the job reads."""
+    source, checkpoint = settings.get("source"), settings.get("checkpoint")
+    if "config" in settings:
+        graded = (b for b in config.benchmarks.values() if isinstance(b, Imported | Frozen))
+        paths = [benchmark.grades for benchmark in graded if benchmark.grades]
+    else:
+        paths = list(fingerprints.paths_in(settings))
+    if getattr(source, "dataset", None) == "demon":
+        paths.append(Path(layout.DATASETS, "demon").resolve())
+    if checkpoint and checkpoint.is_local:
+        paths.append(Path(checkpoint.source))
+    stamps = {}
+    if images := _image_folder(source):
+        stamps["images"] = fingerprints.stamp(images, config.cache_folder, images_only=True)
+        if images in paths:
+            paths.remove(images)
+    return stamps | {str(path): fingerprints.stamp(path, config.cache_folder) for path in paths}
+
+
+def _image_folder(source: object) -> Path | None:
+    """It may be the working folder, where only a change of an image should count."""
+    if (images := getattr(source, "images", None)) or not isinstance(source, Imported):
+        return images
+    return source.path.parent if source.path and source.path.is_file() else None
