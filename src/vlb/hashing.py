@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def sha256(data: bytes) -> str:
@@ -20,7 +21,7 @@ def file_digest(path: Path, algorithm: str = "sha256") -> str:
 
 def digest(*parts: object) -> str:
     """The hash of JSON-like values, whatever the order of their keys."""
-    return sha256(json.dumps(parts, sort_keys=True, separators=(",", ":")).encode())
+    return sha256(_canonical(parts).encode())
 
 
 def derive_seed(*key: object) -> int:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from operator import not_
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -21,19 +22,15 @@ LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 GRADES = ("A", "B", "C", "D")
 
 
-def _is_empty(value: object) -> bool:
-    return not value
-
-
 def _omitted_when_empty(factory: Callable[[], Any]) -> Any:
-    return Field(default_factory=factory, exclude_if=_is_empty)
+    return Field(default_factory=factory, exclude_if=not_)
 
 
 class Record(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     def to_json(self) -> str:
-        return self.model_dump_json(exclude_none=True)
+        return self.__pydantic_serializer__.to_json(self, exclude_none=True).decode()
 
 
 class Stored(Record):
@@ -127,7 +124,7 @@ class Sample(Stored):
     cluster: str
     unit: str
     parts: list[Part] = Field(min_length=1)
-    options: list[str] = []
+    options: list[str] = Field(default_factory=list)
     answers: list[str] = []
     meta: dict[str, Any] = {}
     hint: str | None = None
@@ -142,12 +139,11 @@ class Sample(Stored):
 
     @model_validator(mode="after")
     def _answers_fit_the_kind(self) -> "Sample":
-        if self.kind == "choice" and not 2 <= len(self.options) <= len(LETTERS):
+        kind = self.kind
+        if kind == "choice" and not 2 <= len(self.options) <= len(LETTERS):
             raise ValueError(f"a choice needs 2 to 26 options, not {len(self.options)}")
-        if self.kind in ("yes_no", "choice"):
-            for answer in self.answers:
-                if answer not in self.labels:
-                    raise ValueError(f"the answer '{answer}' is not one of {'/'.join(self.labels)}")
+        if kind in ("yes_no", "choice") and (wrong := set(self.answers).difference(self.labels)):
+            raise ValueError(f"the answer '{min(wrong)}' is not one of {'/'.join(self.labels)}")
         return self
 
     @property

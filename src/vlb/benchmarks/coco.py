@@ -1,6 +1,8 @@
 """COCO instances and captions files, checked record by record."""
 
+import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,9 +12,10 @@ from typing import Any, NamedTuple
 
 from vlb.errors import VlbError
 from vlb.language.objects import Lexicon, lexicon_for, with_look_alikes
-from vlb.store.files import read_json
+from vlb.store.files import read_json, read_text
 
 Id = int | str
+_POLYGONS = re.compile(r'"segmentation":\s*\[\s*\[[^"]*\]\s*\]')
 
 
 class Annotation(NamedTuple):
@@ -154,14 +157,17 @@ class Fields:
         raise self.wrong("bbox", "four numbers: x, y, width and height")
 
 
-def _without_outline(record: dict[str, Any]) -> dict[str, Any]:
-    record.pop("segmentation", None)
-    return record
+def _read_without_polygons(path: Path) -> Any:
+    """They are most of a file's bulk, and cutting them from the text saves parsing them."""
+    try:
+        return json.loads(_POLYGONS.sub('"segmentation": []', read_text(path)))
+    except (ValueError, RecursionError):
+        return read_json(path)
 
 
 def read_coco(instances: Path, captions: Path | None = None, outlines: bool = True) -> Coco:
-    """Outlines are most of a file's bulk, and serve no purpose without the images."""
-    data = read_json(instances, None if outlines else _without_outline)
+    """Outlines serve no purpose without the images."""
+    data = read_json(instances) if outlines else _read_without_polygons(instances)
     names: dict[Id, str] = {}
     supercategories: dict[str, str] = {}
     for category in (fields := Fields(data, "categories", instances)):

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 
 from vlb.benchmarks.coco import Coco
+from vlb.benchmarks.parallel import serialised
 from vlb.benchmarks.scenes import Frame, scene_of
 from vlb.errors import VlbError, located
 from vlb.records import BenchmarkInfo, ImagePart, Sample, Scene
 from vlb.store.benchmark import INFO, SAMPLES, SCENES, unique
-from vlb.store.files import inside, write_records
+from vlb.store.files import inside, write_lines, write_records
 from vlb.store.images import ImageStore
 from vlb.store.pixels import normalise
 
@@ -32,7 +34,7 @@ ImageSource = Callable[[Sequence[str]], Iterable[ImageFile]]
 class Draft:
     protocol: str
     samples: Iterable[Sample]
-    """Read once, so a large build never holds them all."""
+
     clusters: dict[str, str]
     """The cluster of every image that the samples use."""
     images: ImageSource | None = None
@@ -79,14 +81,17 @@ def write_benchmark(draft: Draft, folder: Path, store: ImageStore, frame: Frame)
     renamed = merged_clusters((draft.clusters[name], sha) for name, sha in hashes.items())
     counts = {"samples": 0, "images": len(set(hashes.values()) or draft.clusters)}
 
-    def finished() -> Iterator[Sample]:
-        for sample in unique(draft.samples):
+    def finish(sample: Sample) -> Sample:
+        return _with_pixels(sample, hashes, scenes, renamed) if hashes else sample
+
+    def lines() -> Iterator[str]:
+        for _, line in unique(serialised(draft.samples, finish), itemgetter(0)):
             counts["samples"] += 1
-            yield _with_pixels(sample, hashes, scenes, renamed) if hashes else sample
+            yield line
         if not counts["samples"]:
             raise VlbError("there are no samples")
 
-    write_records(folder / SAMPLES, finished())
+    write_lines(folder / SAMPLES, lines())
     by_model = draft.coco is not None and draft.coco.model_labelled
     info = BenchmarkInfo(
         protocol=draft.protocol,

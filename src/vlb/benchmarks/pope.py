@@ -3,16 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 from vlb.benchmarks.coco import Annotation, Coco, CocoImage, image_keys
 from vlb.benchmarks.draft import Draft
+from vlb.benchmarks.parallel import LazySamples
 from vlb.benchmarks.pope_balanced import balanced_questions
 from vlb.benchmarks.scenes import box_region
 from vlb.config.benchmarks import PopeBuild
 from vlb.errors import VlbError
 from vlb.hashing import seeded_order, seeded_pick
 from vlb.language.grammar import article
-from vlb.records import ImagePart, Sample, TextPart
+from vlb.records import ImagePart, Region, Sample, TextPart
 
 Question = tuple[str, bool]
 """An object, and whether it is there."""
@@ -24,6 +26,13 @@ class Candidate:
     positives: dict[str, list[Annotation]]
     """Every object that may be asked with the answer yes, in annotation order."""
     never_negative: frozenset[str]
+    located: bool
+
+    @cached_property
+    def regions(self) -> dict[str, list[Region]]:
+        """Made once per image, since every split asks the same positives."""
+        placed = self.positives.items() if self.located else ()
+        return {label: [box_region(a, self.image) for a in own] for label, own in placed}
 
 
 class Statistics:
@@ -54,28 +63,35 @@ def build_pope(coco: Coco, settings: PopeBuild) -> Draft:
             "different objects; lower min_objects"
         )
     chosen = seeded_order(eligible, "pope", settings.seed, name=lambda i: i.name)[: settings.limit]
-    candidates = [Candidate(image, positives[image.name], coco.may_show(image)) for image in chosen]
+    candidates = [
+        Candidate(image, positives[image.name], coco.may_show(image), coco.located)
+        for image in chosen
+    ]
     statistics = Statistics(coco.images if settings.frequencies == "file" else chosen)
     keys = image_keys(coco.images)
     counts = {"images dropped for too few objects": len(coco.images) - len(eligible)}
     possible = sum(min(len(c.positives), settings.positives) for c in candidates)
-    work: list[tuple[str, Candidate, list[Question]]] = []
-    for split in dict.fromkeys(settings.splits):
+    asked: dict[str, list[list[Question]]] = {}
+    for split in settings.splits:
         if split == "balanced":
-            asked = _balanced(candidates, statistics, settings)
+            asked[split] = _balanced(candidates, statistics, settings)
         else:
-            asked = [_questions(split, c, statistics, settings) for c in candidates]
-        work += [(split, c, own) for c, own in zip(candidates, asked, strict=True) if own]
-        if short := possible - sum(map(len, asked)) // 2:
+            asked[split] = [_questions(split, c, statistics, settings) for c in candidates]
+        if short := possible - sum(map(len, asked[split])) // 2:
             counts[f"{split} pairs dropped for want of a negative"] = short
-    if not work:
+    used = [n for n in range(len(candidates)) if any(own[n] for own in asked.values())]
+    if not used:
         raise VlbError(f"{coco.path}: no object is absent from an image and present in another")
-    samples = (
-        s
-        for split, c, own in work
-        for s in _samples(split, c, keys[c.image.name], own, coco.located)
-    )
-    clusters = {c.image.name: c.image.cluster for _, c, _ in work}
+
+    def of_image(number: int) -> list[Sample]:
+        candidate = candidates[number]
+        key = keys[candidate.image.name]
+        return [
+            s for split, own in asked.items() for s in _samples(split, candidate, key, own[number])
+        ]
+
+    samples = LazySamples(used, of_image)
+    clusters = {candidates[n].image.name: candidates[n].image.cluster for n in used}
     return Draft("pope", samples, clusters, coco=coco, counts=counts)
 
 
@@ -125,9 +141,12 @@ def _questions(
     return questions
 
 
-def _samples(
-    split: str, candidate: Candidate, key: str, asked: list[Question], located: bool
-) -> list[Sample]:
+@cache
+def _question(label: str) -> TextPart:
+    return TextPart(text=f"Is there {article(label)} {label} in the image?")
+
+
+def _samples(split: str, candidate: Candidate, key: str, asked: list[Question]) -> list[Sample]:
     image = candidate.image
     picture = ImagePart(image=image.name)
     return [
@@ -137,10 +156,10 @@ def _samples(
             subset=split,
             cluster=image.cluster,
             unit=f"{split}/{key}/{label}",
-            parts=[picture, TextPart(text=f"Is there {article(label)} {label} in the image?")],
+            parts=[picture, _question(label)],
             answers=["yes" if present else "no"],
             meta={"object": label},
-            regions=[box_region(a, image) for a in candidate.positives.get(label, ()) if located],
+            regions=candidate.regions.get(label, []),
         )
         for label, present in asked
     ]

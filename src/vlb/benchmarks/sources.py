@@ -1,7 +1,9 @@
 """From a benchmark's settings to its folder, and to the cut-outs for its variants."""
 
+import gc
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
@@ -52,6 +54,16 @@ def demo_photographs() -> Photographs:
     return Photographs(coco, folder_source(Path(package.origin).with_name("data")))
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """A large build holds millions of objects with no cycles, and scanning them is slow."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 @dataclass
 class Sources:
     settings: BenchmarkSettings
@@ -98,12 +110,11 @@ class Sources:
             read_coco(instances, captions, outlines=self._images is not None), self._images
         )
 
+    @_without_cycle_collection()
     def write(self, folder: Path, with_pixels: bool | None = None) -> BenchmarkInfo:
         """By default the images are stored if they are to be had."""
         settings = self.settings
-        draft = (
-            self._imported(settings) if isinstance(settings, Imported) else self._built(settings)
-        )
+        draft = self._draft(settings)
         if with_pixels is False:
             draft.images = None
         if with_pixels and draft.clusters and draft.images is None:
@@ -119,10 +130,11 @@ class Sources:
             # `balanced` keeps a part of what these two find.
             splits = ["train", "test"] if "balanced" in settings.splits else settings.splits
             settings = settings.model_copy(update={"miner": None, "splits": splits})
-        draft = (
-            self._imported(settings) if isinstance(settings, Imported) else self._built(settings)
-        )
+        draft = self._draft(settings)
         deque(draft.images(list(draft.clusters)) if draft.images else (), maxlen=0)
+
+    def _draft(self, settings: BenchmarkSettings) -> Draft:
+        return self._imported(settings) if isinstance(settings, Imported) else self._built(settings)
 
     def _built(self, settings: PopeBuild | FoilBuild) -> Draft:
         assert self.photographs

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 WORD = re.compile(r"[A-Za-z]+")
 _IRREGULAR = {
@@ -14,17 +15,19 @@ ALWAYS_PLURAL = frozenset({"skis", "scissors", "glasses", "pants", "jeans", "sho
 SAME_IN_PLURAL = frozenset({"sheep", "fish", "deer", "aircraft", "cattle"})
 UNCOUNTABLE = frozenset({"broccoli", "luggage", "furniture", "food", "bread", "rice"})
 _VOWEL_SOUND = re.compile(r"(?!uni[^mn]|use|ut[ei]|uk|ufo|eu|one\b)[aeiou]|hour|hon[eo]|heir|suv\b")
+_ARTICLE = re.compile(r"(?<![\w'-])(an?)(\s+)$", re.IGNORECASE)
 _THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
 
 
 def words(text: str) -> list[str]:
-    return [word.lower() for word in WORD.findall(text)]
+    return " ".join(WORD.findall(text)).lower().split()
 
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+@lru_cache(maxsize=4096)
 def plural(noun: str) -> str:
     head, space, last = noun.rpartition(" ")
     if last in ALWAYS_PLURAL | SAME_IN_PLURAL | UNCOUNTABLE:
@@ -56,7 +59,7 @@ def replace_span(text: str, start: int, end: int, new: str) -> str:
         new = new.upper()
     elif old[:1].isupper() and (not old.isupper() or not before.strip()):
         new = new[0].upper() + new[1:]
-    if found := re.search(r"(?<![\w'-])(an?)(\s+)$", before, re.IGNORECASE):
+    if found := _ARTICLE.search(before, max(0, len(before.rstrip()) - 2)):
         mended = article(new)
         if found[1][0].isupper():
             mended = mended.upper() if text.isupper() else mended.capitalize()

@@ -40,10 +40,12 @@ _ALWAYS_NOUNS = COCO_LABELS - {"orange"}
 _TOKEN = re.compile(r"[a-z]+|[^\sa-z]")
 
 
+@lru_cache(maxsize=1 << 16)
 def is_verb_like(word: str) -> bool:
     return word in VERBS or (word.endswith(("ing", "ed", "ly")) and word not in _NOUNS_IN_ING)
 
 
+@lru_cache(maxsize=1 << 16)
 def ends_a_phrase(next_word: str) -> bool:
     """Whether a noun before this word is its phrase's head, as 'bus' is not in 'bus stop'."""
     if not next_word.isalpha():

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from vlb.language.coco_words import KINDS, LOOK_ALIKES, POINTERS, SUPERCATEGORIES, SYNONYMS
 from vlb.language.grammar import WORD, plural, words
@@ -12,8 +12,7 @@ COCO_LABELS = frozenset(label for labels in SUPERCATEGORIES.values() for label i
 Phrase = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     start: int
     end: int
     labels: frozenset[str]
@@ -64,14 +63,15 @@ class Lexicon:
         """The longest names, left to right: 'hot dog' is no mention of a dog."""
         spans = list(WORD.finditer(text))
         tokens = [span[0].lower() for span in spans]
-        found, position = [], 0
-        while position < len(tokens):
-            phrase = next(self._phrases_at(tokens, position), ())
+        found, free_from = [], 0
+        for position in [i for i, token in enumerate(tokens) if token in self._longest]:
+            phrase = next(self._phrases_at(tokens, position), ()) if position >= free_from else ()
             if phrase:
-                start, end = spans[position].start(), spans[position + len(phrase) - 1].end()
-                labels = frozenset(self._labels[phrase])
-                found.append(Mention(start, end, labels, self._exact.get(phrase)))
-            position += len(phrase) or 1
+                free_from = position + len(phrase)
+                start, end = spans[position].start(), spans[free_from - 1].end()
+                found.append(
+                    Mention(start, end, frozenset(self._labels[phrase]), self._exact.get(phrase))
+                )
         return found
 
     def named(self, text: str) -> frozenset[str]:

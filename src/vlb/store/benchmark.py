@@ -1,8 +1,9 @@
 """A benchmark's folder: its samples, what is known of its images, and how to score it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from vlb.errors import VlbError
 from vlb.records import BenchmarkInfo, Sample, Scene
@@ -12,12 +13,15 @@ from vlb.store.images import ImageStore
 SAMPLES, SCENES, INFO = "samples.jsonl", "scenes.jsonl", "benchmark.json"
 
 
-def unique(samples: Iterable[Sample]) -> Iterator[Sample]:
+T = TypeVar("T")
+
+
+def unique(samples: Iterable[T], id_of: Callable[[T], str]) -> Iterator[T]:
     seen = set()
     for sample in samples:
-        if sample.id in seen:
-            raise VlbError(f"two samples have the id '{sample.id}'")
-        seen.add(sample.id)
+        if (name := id_of(sample)) in seen:
+            raise VlbError(f"two samples have the id '{name}'")
+        seen.add(name)
         yield sample
 
 
@@ -36,7 +40,7 @@ class Benchmark:
         return read_record(self.folder / INFO, BenchmarkInfo)
 
     def samples(self) -> Iterator[Sample]:
-        return unique(read_records(self.folder / SAMPLES, Sample))
+        return unique(read_records(self.folder / SAMPLES, Sample), lambda sample: sample.id)
 
     def scenes(self) -> Iterator[Scene]:
         path = self.folder / SCENES

@@ -5,7 +5,7 @@ import json
 import os
 import tempfile
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar
@@ -17,7 +17,6 @@ from vlb.errors import VlbError
 from vlb.records import Record
 
 R = TypeVar("R", bound=Record)
-ObjectHook = Callable[[dict[str, Any]], Any] | None
 
 
 @contextmanager
@@ -105,9 +104,9 @@ def read_text(path: Path) -> str:
         return file.read()
 
 
-def parse_json(text: str, path: Path, first_line: int = 1, hook: ObjectHook = None) -> Any:
+def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
     try:
-        return json.loads(text, object_hook=hook)
+        return json.loads(text)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise VlbError(
@@ -117,8 +116,8 @@ def parse_json(text: str, path: Path, first_line: int = 1, hook: ObjectHook = No
         raise VlbError(f"{path}, line {first_line}: the JSON is nested too deeply") from None
 
 
-def read_json(path: Path, hook: ObjectHook = None) -> Any:
-    return parse_json(read_text(path), path, hook=hook)
+def read_json(path: Path) -> Any:
+    return parse_json(read_text(path), path)
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -1,5 +1,6 @@
 """Masks and boxes: conversion between bitmaps, COCO run lengths and rectangles."""
 
+import math
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -54,12 +55,12 @@ def bounding_box(bitmap: Bitmap) -> Box:
 def clip_box(corners: Iterable[float], width: int, height: int) -> Box:
     """The whole-pixel box around (left, top, right, bottom), within the frame."""
     left, top, right, bottom = corners
-    x, y = (int(np.clip(np.floor(v), 0, end - 1)) for v, end in ((left, width), (top, height)))
+    x, y = min(max(math.floor(left), 0), width - 1), min(max(math.floor(top), 0), height - 1)
     return (
         x,
         y,
-        int(np.clip(np.ceil(right) - x, 1, width - x)),
-        int(np.clip(np.ceil(bottom) - y, 1, height - y)),
+        max(min(math.ceil(right), width) - x, 1),
+        max(min(math.ceil(bottom), height) - y, 1),
     )
 
 

@@ -8,10 +8,12 @@ from vlb.benchmarks.draft import Draft
 from vlb.benchmarks.foil.balancing import NgramScorer, TextScorer, balance
 from vlb.benchmarks.foil.substitution import Slot, Swaps, slots_in, split_pairs
 from vlb.benchmarks.foil.tasks import FoilPair, foil_samples
+from vlb.benchmarks.parallel import LazySamples
 from vlb.benchmarks.scenes import box_region
 from vlb.config.benchmarks import FoilBuild
 from vlb.errors import VlbError
 from vlb.hashing import seeded_order, seeded_pick
+from vlb.language.grammar import plural, words
 from vlb.progress import track
 from vlb.records import ImagePart, group_by
 
@@ -60,8 +62,12 @@ def build_foil(
         if not chosen[split]:
             raise VlbError(f"{coco.path}: no caption gives a foil for the split '{split}'")
     keys, vocabulary = image_keys(coco.images), sorted(swaps["balanced"])
-    pairs = (_pair(split, keys, *choice) for split, own in chosen.items() for choice in own)
-    samples = (s for pair in pairs for s in foil_samples(pair, settings.tasks, vocabulary))
+    samples = LazySamples(
+        [(split, *choice) for split, own in chosen.items() for choice in own],
+        lambda item: foil_samples(
+            _pair(item[0], keys, item[1], item[2]), settings.tasks, vocabulary
+        ),
+    )
     clusters = {c.image.name: c.image.cluster for own in chosen.values() for c, _ in own}
     return Draft("foil", samples, clusters, coco=coco, counts=counts, vocabulary=vocabulary)
 
@@ -71,9 +77,11 @@ def _captions(
 ) -> Iterator[tuple[str, _Caption]]:
     smallest = min_area * image.width * image.height
     targets = {a.label for a in image.annotations if not a.unsure and a.area >= smallest}
-    slots = [
-        (own_id, list(slots_in(text, targets, coco.lexicon))) for own_id, text in image.captions
+    forms = {form for target in targets for form in (target, plural(target))}
+    likely = [
+        (own_id, text) for own_id, text in image.captions if not forms.isdisjoint(words(text))
     ]
+    slots = [(own_id, list(slots_in(text, targets, coco.lexicon))) for own_id, text in likely]
     barred = coco.may_show(image) if any(own for _, own in slots) else frozenset()
     for split, allowed in swaps.items():
         for caption_id, own in slots:
