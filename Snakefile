@@ -1,4 +1,4 @@
-"""vlb: download -> construct -> plan -> generate -> judge -> select -> infer -> score -> report"""
+# download -> construct -> plan -> generate -> judge -> select -> infer -> score -> report
 
 from snakemake.utils import min_version
 

@@ -2,7 +2,6 @@
 for benchmark in filter(study.grader, study.config.benchmarks):
     place = study.place("grade", benchmark=benchmark)
 
-
     rule:
         name:
             f"grade_{benchmark}"
