@@ -1,8 +1,9 @@
-"""Time and memory of building and importing, at full size and at a tenth."""
+"""Time and memory at full size and at a tenth: python bench/scale.py [build] [import]"""
 
 import base64
 import json
 import shutil
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from itertools import count, cycle, islice
 
@@ -42,9 +43,9 @@ def grown_tsv(path, size):
                 return
 
 
-def main():
+def main(*parts):
     folder = work("scale")
-    for images in (4_000, 40_000):
+    for images in (4_000, 40_000) if "build" in parts else ():
         # A child's peak memory starts from its parent's, so the input is made elsewhere.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(grown_coco, folder, images).result()
@@ -55,7 +56,7 @@ def main():
                     kind, images, *vlb("build", kind, *files, "--out", folder / kind)
                 )
             )
-    for size in (200 * 10**6, 2 * 10**9):
+    for size in (200 * 10**6, 2 * 10**9) if "import" in parts else ():
         grown_tsv(folder / "big.tsv", size)
         print(
             "TSV of {:,} bytes: {:.1f} s, {:.0f} MB".format(
@@ -66,4 +67,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:] or ("build", "import"))

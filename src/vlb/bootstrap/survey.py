@@ -9,7 +9,7 @@ from vlb.models.detector import Detector
 from vlb.models.segmenter import Segmenter
 from vlb.progress import track
 from vlb.records import Operator, Region, Scene
-from vlb.store.masks import bounding_box, decode_mask
+from vlb.store.masks import bounding_box, decode_mask, encode_mask, without_holes
 from vlb.store.workspace import Workspace
 
 _SMALLEST_SEGMENT, _LARGEST_SEGMENT, _MOST_SEGMENTS = 0.002, 0.2, 20
@@ -51,9 +51,11 @@ class Surveyor:
         regions = scene.regions
         if not scene.annotated:
             masks = self._segmenter.from_boxes(scene.sha256, [region.box for region in regions])
+            # SAM leaves out what a cup or a bowl holds, which an edit must spare too.
+            solids = (without_holes(decode_mask(mask)) for mask in masks)
             regions = [
-                region.model_copy(update={"mask": mask}) if decode_mask(mask).any() else region
-                for region, mask in zip(regions, masks, strict=True)
+                region.model_copy(update={"mask": encode_mask(solid)}) if solid.any() else region
+                for region, solid in zip(regions, solids, strict=True)
             ]
         if by_model and "V2" in self._operators:
             regions = [*regions, *self._segments(scene)]

@@ -80,6 +80,12 @@ def grow(bitmap: Bitmap, radius: int) -> Bitmap:
     return np.asarray(cv2.dilate(bitmap.astype(np.uint8), kernel), dtype=bool)
 
 
+def without_holes(bitmap: Bitmap) -> Bitmap:
+    canvas = bitmap.astype(np.uint8)
+    outlines = cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return np.asarray(cv2.drawContours(canvas, outlines, -1, 1, cv2.FILLED), dtype=bool)
+
+
 def crop(pixels: Pixels, box: Box, margin: float = 0) -> Pixels:
     x, y, width, height = box
     pad = round(margin * max(width, height))

@@ -21,7 +21,7 @@ Miner = Callable[[str, Sequence[Sequence[str]]], list[list[float]]]
 """How well each caption of each group fits the named image."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Caption:
     """A caption with the foils that one split allows it."""
 

@@ -36,7 +36,7 @@ def split_pairs(supercategories: Mapping[str, str], seed: int) -> dict[str, Swap
     return splits
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Slot:
     """A place in a caption where the target stands as the head of its phrase."""
 
@@ -68,7 +68,7 @@ def slots_in(caption: str, targets: Collection[str], lexicon: Lexicon) -> Iterat
         if sum(target in other.labels for other in mentions) > 1:
             continue
         before = _TOKEN.findall(caption[: mention.start].lower())
-        following = next(iter(_TOKEN.findall(caption[mention.end :].lower())), ".")
+        following = found[0].lower() if (found := _TOKEN.search(caption, mention.end)) else "."
         determiner = _determiner(before)
         if determiner is None or not ends_a_phrase(following) or following == "'":
             continue

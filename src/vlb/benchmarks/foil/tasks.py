@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from vlb.language.grammar import words
@@ -10,7 +9,7 @@ from vlb.language.nouns import nouns_in
 from vlb.records import ImagePart, Region, Sample, TextPart
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class FoilPair:
     id: str
     split: str
@@ -23,7 +22,7 @@ class FoilPair:
     regions: list[Region] = field(default_factory=list)
     groups: dict[str, str] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def changed_word(self) -> str | None:
         """The foil as the caption spells it, if it is the one word that differs, a/an aside."""
         old, new = words(self.caption), words(self.foil_caption)
