@@ -80,7 +80,7 @@ class Lexicon:
     def possibly_named(self, text: str) -> frozenset[str]:
         """Also the names inside longer names. For deciding that an object is surely not named."""
         tokens = words(text)
-        phrases = {(token,) for token in self._longest.keys() & tokens}
+        phrases: set[Phrase] = {(token,) for token in self._longest.keys() & tokens}
         longer = (i for i, token in enumerate(tokens) if self._longest.get(token, 0) > 1)
         phrases.update(phrase for i in longer for phrase in self._phrases_at(tokens, i))
         return frozenset().union(*(self._labels.get(phrase, ()) for phrase in phrases))
