@@ -1,5 +1,6 @@
 """A shard's start-up beside a million unrelated replies, and a dry run of the paper's study."""
 
+import os
 import shutil
 import time
 
@@ -17,6 +18,19 @@ PER_IMAGE, REPLY = 18, {"text": "Yes.", "prompt_tokens": 93, "reply_tokens": 2}
 
 def main():
     folder = work("cache-size")
+    seconds, _ = vlb(
+        "run",
+        ROOT / "config/paper.yaml",
+        "--",
+        "--profile",
+        "slurm",
+        "--dry-run",
+        "--quiet",
+        "rules",
+        "reason",
+        folder=folder,
+    )
+    print(f"dry run of paper.yaml: {seconds:.1f} s")
     workspace = Workspace.at(folder / "images", folder / "cache", folder / "pins")
     # Every request is cached, so this address is never contacted.
     chat = Chat(
@@ -40,21 +54,10 @@ def main():
     for image in range(100, 100 + 10**6 // PER_IMAGE + 1):
         batch = {digest(image, question): REPLY for question in range(PER_IMAGE)}
         workspace.cache.shelf("replies", chat.identity, digest(image)).put(batch)
+    # Otherwise the timing would share the machine with the writing of those files.
+    os.sync()
     print(f"beside a million others: {np.median([start_up() for _ in range(5)]):.3f} s")
     vlb("cache", folder / "cache")
-    seconds, _ = vlb(
-        "run",
-        ROOT / "config/paper.yaml",
-        "--",
-        "--profile",
-        "slurm",
-        "--dry-run",
-        "--quiet",
-        "rules",
-        "reason",
-        folder=folder,
-    )
-    print(f"dry run of paper.yaml: {seconds:.1f} s")
     shutil.rmtree(folder)
 
 

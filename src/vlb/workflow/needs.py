@@ -20,6 +20,9 @@ class Needs:
     def __init__(self, config: Config, unfinished: Iterable[tuple[str, str]] = ()) -> None:
         self.config = config
         self._unfinished = set(unfinished)
+        # Snakemake asks for these many times per job.
+        self._recipes = {name: config.recipes(name) for name in config.benchmarks}
+        self._operators = {name: operators_of(own) for name, own in self._recipes.items()}
 
     def pairs(self) -> list[tuple[str, str]]:
         """Each model with each benchmark, apart from the unfinished."""
@@ -35,7 +38,7 @@ class Needs:
 
     def operators(self, benchmark: str) -> list[Operator]:
         """Those that this run has to apply."""
-        return [] if self.is_frozen(benchmark) else operators_of(self.config.recipes(benchmark))
+        return [] if self.is_frozen(benchmark) else self._operators[benchmark]
 
     def edits_images(self, benchmark: str) -> bool:
         return any(operator in VISUAL for operator in self.operators(benchmark))
@@ -120,9 +123,7 @@ class Needs:
         return list(dict.fromkeys(found))
 
     def variant_files(self, benchmark: str, *patterns: str) -> list[str]:
-        combinations = product(
-            patterns, self.config.recipes(benchmark), self.config.seeds_of(benchmark)
-        )
+        combinations = product(patterns, self._recipes[benchmark], self.config.seeds_of(benchmark))
         return [
             p.format(benchmark=benchmark, recipe=r.name, seed=seed) for p, r, seed in combinations
         ]
