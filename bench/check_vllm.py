@@ -44,7 +44,7 @@ def main(python):
     from vlb.models.chat_format import request_body
     from vlb.models.requests import Message, Picture, Request, user
     from vlb.models.vllm_server import serve_arguments
-    from vlb.recipes import APPLICATION_ORDER
+    from vlb.recipes import TEXTUAL, VISUAL
     from vlb.store.images import ImageStore
 
     models = list(load_config(ROOT / "config/paper.yaml").models.values())
@@ -64,7 +64,7 @@ def main(python):
         ),
         *(
             Request(asked, 99, 0.8, 7, schema_text(reply_model(op, (), 9, True)))
-            for op in APPLICATION_ORDER
+            for op in (*VISUAL, *TEXTUAL)
         ),
     ]
     given = {

@@ -14,14 +14,18 @@ dependencies:
   - charset-normalizer==3.5.3
   - click==8.5.1
   - cloudpickle==3.1.3
+  - contourpy==1.3.3
   - cuda-bindings==13.5.1
   - cuda-pathfinder==1.10.2
   - cuda-toolkit==13.2.2
+  - cycler==0.12.1
   - defusedxml==0.7.1
   - diffusers==0.43.0
   - docopt==0.6.2
   - et-xmlfile==2.0.0
+  - faiss-cpu==1.16.1
   - filelock==4.7.0
+  - fonttools==4.69.1
   - fsspec==2026.9.0
   - h11==0.16.0
   - hf-xet==1.8.2
@@ -35,11 +39,13 @@ dependencies:
   - jiter==0.21.0
   - joblib==1.6.0
   - kernels==0.19.3
+  - kiwisolver==1.5.1
   - lazy-importer==0.1.0
   - lazy-loader==0.6
   - llguidance==1.9.1
   - markdown-it-py==4.4.0
   - markupsafe==3.0.4
+  - matplotlib==3.11.2
   - mdurl==0.1.2
   - mpmath==1.3.0
   - narwhals==2.31.0
@@ -75,6 +81,8 @@ dependencies:
   - pydantic==2.14.4
   - pydantic-core==2.50.5
   - pygments==2.21.1
+  - pyparsing==3.3.4
+  - python-dateutil==4.0.0
   - pyyaml==6.0.5
   - regex==2026.12.23
   - requests==2.34.2
@@ -106,5 +114,6 @@ dependencies:
   - typer==0.29.5
   - typing-extensions==4.16.0
   - typing-inspection==0.4.5
+  - tzdata==2026.6
   - urllib3==2.8.1
   - zipp==4.1.2

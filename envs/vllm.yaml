@@ -26,6 +26,7 @@ dependencies:
   - click==8.5.1
   - cloudpickle==3.1.3
   - compressed-tensors==0.20.1
+  - contourpy==1.3.3
   - cryptography==51.0.1
   - cuda-bindings==13.5.1
   - cuda-core==1.3.1
@@ -33,6 +34,7 @@ dependencies:
   - cuda-python==13.5.1
   - cuda-tile==1.9.0
   - cuda-toolkit==13.0.3.0
+  - cycler==0.12.1
   - defusedxml==0.7.1
   - depyf==0.20.0
   - detect-installer==0.2.1
@@ -42,6 +44,7 @@ dependencies:
   - einops==0.8.2
   - email-validator==2.4.0
   - et-xmlfile==2.0.0
+  - faiss-cpu==1.16.1
   - fastapi==0.136.3
   - fastapi-cli==0.0.34
   - fastapi-cloud-cli==0.29.3
@@ -49,6 +52,7 @@ dependencies:
   - fastsafetensors==0.5.0
   - filelock==4.7.0
   - flashinfer-python==0.7.6.post1
+  - fonttools==4.69.1
   - frozenlist==1.8.0
   - fsspec==2026.9.0
   - googleapis-common-protos==1.76.0
@@ -73,6 +77,7 @@ dependencies:
   - jsonschema==4.26.0
   - jsonschema-specifications==2025.9.1
   - kernels==0.19.3
+  - kiwisolver==1.5.1
   - lark==1.2.2
   - lazy-loader==0.6
   - llguidance==1.7.6
@@ -80,6 +85,7 @@ dependencies:
   - loguru==0.8.0
   - markdown-it-py==4.4.0
   - markupsafe==3.0.4
+  - matplotlib==3.11.2
   - mcp==2.4.1
   - mcp-types==2.4.1
   - mdurl==0.1.2
@@ -163,6 +169,8 @@ dependencies:
   - pygments==2.21.1
   - pyjwt==2.15.1
   - pynvvideocodec==3.0.0
+  - pyparsing==3.3.4
+  - python-dateutil==4.0.0
   - python-dotenv==1.2.4
   - python-json-logger==4.2.0
   - python-multipart==0.0.37
@@ -214,6 +222,7 @@ dependencies:
   - typer==0.29.5
   - typing-extensions==4.16.0
   - typing-inspection==0.4.5
+  - tzdata==2026.6
   - urllib3==2.8.1
   - uvicorn==0.58.0
   - uvloop==0.24.0

@@ -27,14 +27,14 @@ for benchmark in filter(study.grader, study.config.benchmarks):
 
 
 rule score:
-    """Read the replies, and compute every metric with its interval."""
+    """Read the replies, and compute every metric, paired comparison and leak test."""
     input:
         study.per_benchmark(layout.SAMPLES, layout.INFO),
         study.variants(layout.VARIANT_SAMPLES),
         study.predictions(),
         study.grades(),
     output:
-        layout.METRICS,
+        layout.SCORES,
     log:
         "logs/score.log",
     localrule: True

@@ -1,12 +1,12 @@
 # Take each unit's first passing attempt. Each benchmark has its own recipes, so its own rule.
-for benchmark in filter(study.operators, study.config.benchmarks):
+for benchmark in filter(study.has_variants_to_make, study.config.benchmarks):
 
     rule:
         name:
             f"select_{benchmark}"
         input:
             study.per_benchmark(layout.SAMPLES, layout.INFO, benchmarks=[benchmark]),
-            expand(layout.JUDGED, benchmark=benchmark, shard=study.shards, round=[1, 2]),
+            study.verdicts(benchmark),
         output:
             study.variant_files(
                 benchmark, layout.VARIANT_SAMPLES, layout.VARIANT_INFO, layout.ATTEMPTS

@@ -58,7 +58,7 @@ class Bench:
         judged, wanted = [], None
         for numbers in ([1], [2, 3, 4, 5]):
             made = rounds.generate_round(
-                work, [recipe], numbers, wanted, generator, [], bool(judge)
+                work, [recipe], numbers, wanted, generator, [], judge and judge._settings
             )
             judged += rounds.judge_round(made, by_unit(samples), judge)
             wanted = rounds.still_open(judged)

@@ -11,7 +11,8 @@ T = TypeVar("T")
 K = TypeVar("K")
 
 Kind = Literal["yes_no", "choice", "word", "open"]
-Operator = Literal["V1", "V2", "V3", "L1", "L2", "L3", "L4"]
+Operator = str
+EditTask = Literal["add", "remove", "outpaint"]
 Status = Literal["accepted", "fallback", "not_applicable"]
 ReplyStatus = Literal["ok", "truncated", "refused", "error"]
 Box = tuple[int, int, int, int]
@@ -20,6 +21,12 @@ Box = tuple[int, int, int, int]
 ORIGINAL = "original"
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 GRADES = ("A", "B", "C", "D")
+TASKS: dict[Operator, EditTask] = {
+    **dict.fromkeys(("V1", "add", "add_sham"), "add"),
+    **dict.fromkeys(("V2", "erase", "erase_sham"), "remove"),
+    "V3": "outpaint",
+}
+"""What an editor does for each operator that needs one."""
 
 
 def _omitted_when_empty(factory: Callable[[], Any]) -> Any:
@@ -93,6 +100,8 @@ class Step(Record):
     object: str | None = None
     box: Box | None = None
     region: int | str | None = None
+    mask: Mask | None = None
+    """The pixels to repaint, where no single region or box describes them."""
     cutout: str | None = None
     licence: str | None = None
     """That of the photograph which the cut-out comes from."""
@@ -101,10 +110,16 @@ class Step(Record):
     captions: list[str] = _omitted_when_empty(list)
     """Model-written references for the edited image."""
     question: str | None = None
-    """The one original question that the step rewrites; absent when it serves the whole unit."""
+    """The one original question that the step rewrites, or whose answer it reverses."""
     text: str | None = None
     substitutions: dict[str, str] = _omitted_when_empty(dict)
     persona: str | None = None
+    order: list[int] = _omitted_when_empty(list)
+    """For each place of an option or image, the place that it came from."""
+
+    @property
+    def task(self) -> EditTask | None:
+        return TASKS.get(self.operator)
 
 
 class History(Record):
@@ -152,11 +167,6 @@ class Sample(Stored):
         if self.kind == "yes_no":
             return ["yes", "no"]
         return list(LETTERS[: len(self.options)]) if self.kind == "choice" else self.candidates
-
-    @property
-    def is_lettered(self) -> bool:
-        """Whether a model sees letters beside the options."""
-        return not self.meta.get("options_in_text") or any(image.label for image in self.images)
 
     @property
     def images(self) -> list[ImagePart]:

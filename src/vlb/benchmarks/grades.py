@@ -1,24 +1,24 @@
 """A file of grades from A to D that people gave to replies."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container
 from pathlib import Path
 
 from vlb.progress import log
-from vlb.records import GRADES, ORIGINAL, Prediction
+from vlb.records import GRADES, ORIGINAL
 from vlb.store.tables import plain_id, read_table
+
+Grades = dict[tuple[str, int | None, str], str]
+"""By variant, seed and sample id."""
 
 
 def _plain(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
-def apply_grades(
-    path: Path, model: str, predictions: Sequence[Prediction], known: Iterable[str]
-) -> list[Prediction]:
+def read_grades(path: Path, model: str, ids: Container[str]) -> Grades:
     """Columns: id and grade, and where they matter model, variant and seed."""
-    ids = set(known)
-    grades: dict[tuple[str, str, str], str] = {}
+    grades: Grades = {}
     for row in read_table(path, ["id", "question_id"], ["grade"]):
         name, grade = plain_id(row.required("id", "question_id")), row.text("grade").upper()
         if grade and grade not in GRADES:
@@ -27,13 +27,11 @@ def apply_grades(
             continue
         if name not in ids:
             raise row.error(f"no sample has the id '{name}'")
-        key = (row.text("variant") or ORIGINAL, row.identifier("seed"), name)
+        if (seed := row.identifier("seed")) and not seed.isdecimal():
+            raise row.error(f"the seed must be a whole number, not '{seed}'")
+        key = (row.text("variant") or ORIGINAL, int(seed) if seed else None, name)
         if grades.setdefault(key, grade) != grade:
             raise row.error(f"an earlier row gives '{name}' another grade")
     if not grades:
         log.warning("warning: %s has no grade for the model '%s'", path, model)
-    keys = ((p.variant, "" if p.seed is None else str(p.seed), p.id) for p in predictions)
-    return [
-        p.model_copy(update={"grade": grades.get(key)})
-        for p, key in zip(predictions, keys, strict=True)
-    ]
+    return grades

@@ -1,9 +1,7 @@
 """From a benchmark's settings to its folder, and to the cut-outs for its variants."""
 
-import gc
 from collections import deque
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
@@ -25,6 +23,7 @@ from vlb.config.bootstrap import Bootstrap
 from vlb.config.models import ChatModel
 from vlb.errors import VlbError, located
 from vlb.hashing import file_digest
+from vlb.memory import without_cycle_collection
 from vlb.models.chat import Chat
 from vlb.models.editors.cutouts import Cutout
 from vlb.models.embedder import Embedder
@@ -52,16 +51,6 @@ def demo_photographs() -> Photographs:
     folder = Path(__file__).with_name("demo")
     coco = read_coco(folder / "instances.json", folder / "captions.json")
     return Photographs(coco, folder_source(Path(package.origin).with_name("data")))
-
-
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """A large build holds millions of objects with no cycles, and scanning them is slow."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 @dataclass
@@ -110,7 +99,7 @@ class Sources:
             read_coco(instances, captions, outlines=self._images is not None), self._images
         )
 
-    @_without_cycle_collection()
+    @without_cycle_collection()
     def write(self, folder: Path, with_pixels: bool | None = None) -> BenchmarkInfo:
         """By default the images are stored if they are to be had."""
         settings = self.settings

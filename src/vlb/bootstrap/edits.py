@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from vlb.bootstrap.cluster import region_by_id, removal_mask
+from vlb.bootstrap.guards.counterfactual import reverses
 from vlb.bootstrap.questions import free_text, question_index, question_of
 from vlb.language.grammar import replace_span
 from vlb.models.editors.jobs import EditJob
-from vlb.records import Box, ImagePart, Part, Sample, Scene, Step, TextPart
-from vlb.store.masks import box_bitmap, box_slices, union
+from vlb.records import LETTERS, Box, ImagePart, Part, Region, Sample, Scene, Step, TextPart
+from vlb.store.masks import box_bitmap, box_slices, decode_mask, union
 from vlb.store.pixels import Bitmap, Pixels
 
 _UNPAINTED = 127
@@ -29,6 +30,8 @@ def outpaint_box(shape: tuple[int, ...], ratio: float) -> Box:
 
 def step_mask(step: Step, shape: tuple[int, ...], scene: Scene | None) -> Bitmap:
     """The pixels of the original frame that the step repaints."""
+    if step.mask:
+        return decode_mask(step.mask)
     region = region_by_id(scene, step.region) if scene else None
     if step.operator == "V2" and scene and region:
         return removal_mask(scene, region)
@@ -51,7 +54,7 @@ def edit_job(
         objects |= step_mask(done, pixels.shape, scene)
     if step.operator != "V3":
         mask = step_mask(step, pixels.shape, scene)
-        if step.operator == "V1":
+        if step.task == "add":
             return EditJob("add", pixels, mask, objects, seed, step.object, step.cutout)
         return EditJob("remove", pixels, mask, objects, seed, step.object)
     kept = outpaint_box(pixels.shape, step.ratio or 1)
@@ -84,7 +87,7 @@ def reworded(sample: Sample, steps: Sequence[Step]) -> str:
     question = text = question_of(sample)
     own = [step for step in steps if step.question == question]
     for step in own:
-        text = step.text if step.operator == "L2" and step.text else text
+        text = step.text or text
     for step in own:
         text = substitute(text, step.substitutions)
     return text
@@ -106,6 +109,7 @@ def apply_steps(sample: Sample, steps: Sequence[Step], painted: Mapping[str, str
         parts[index] = TextPart(text=" ".join([*contexts(steps), reworded(sample, steps)]))
     update: dict[str, object] = {"parts": parts}
     for step in steps:
+        update |= _new_answer(sample, step)
         if step.operator == "V3" and step.box and step.image in sample.image_hashes[:1]:
             left, top = step.box[:2]
             update["regions"] = [
@@ -117,3 +121,19 @@ def apply_steps(sample: Sample, steps: Sequence[Step], painted: Mapping[str, str
         update["answers"] = writer.captions
         update["meta"] = sample.meta | {"references": "model-written", "written_by": writer.planner}
     return sample.model_copy(update=update)
+
+
+def _new_answer(sample: Sample, step: Step) -> dict[str, object]:
+    if step.operator == "permute":
+        return {
+            "options": [sample.options[origin] for origin in step.order],
+            "answers": [LETTERS[step.order.index(LETTERS.index(x))] for x in sample.answers],
+        }
+    if not reverses(step, sample):
+        return {}
+    if step.task == "add" and step.box:
+        return {
+            "answers": ["yes"],
+            "regions": [Region(id="added", label=step.object, box=step.box)],
+        }
+    return {"answers": ["no"], "regions": []}

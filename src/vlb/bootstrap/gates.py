@@ -7,6 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from vlb.bootstrap.cluster import Cluster
+from vlb.bootstrap.guards.counterfactual import needs_kept
+from vlb.bootstrap.questions import Needs
 from vlb.config.bootstrap import AestheticGate, Bootstrap, ClipScoreGate, DetectorGate
 from vlb.errors import VlbError
 from vlb.language.grammar import indefinite
@@ -90,11 +92,11 @@ class ClipScore:
         for step in (step for step in edit.steps if step.object):
             score = self.score(edit.result, edit.edited_box(step), step.object or "")
             passed = score >= self._threshold
-            if step.operator == "V2" and step.box:
+            if step.task == "remove" and step.box:
                 # Surroundings keep the score up, so falling halfway to the threshold is enough.
                 before = self.score(edit.source, step.box, step.object or "")
                 passed = not passed or score < (before + self._threshold) / 2
-            failure = "does not look like" if step.operator == "V1" else "still looks like"
+            failure = "does not look like" if step.task == "add" else "still looks like"
             reason = None if passed else f"the edited region {failure} '{step.object}'"
             checks.append(Check(name="clipscore", passed=passed, reason=reason, value=score))
         return checks
@@ -135,7 +137,18 @@ class SameObjects:
         return {region.label: region.score or 0 for region in reversed(self._detector.detect(sha))}
 
     def check(self, edit: ImageEdit, cluster: Cluster, unit: str) -> list[Check]:
-        needs = cluster.needs[unit]
+        needs = needs_kept(cluster, unit, edit.steps)
+        turned = [step for step in edit.steps if step.operator in ("erase", "add")]
+        return [*(self._reversed(edit, step) for step in turned), *self._unchanged(edit, needs)]
+
+    def _reversed(self, edit: ImageEdit, step: Step) -> Check:
+        found = round(self._confidence(edit.result).get(step.object, 0), 3)
+        passed = (found >= self._change) == (step.task == "add")
+        failure = "does not find" if step.task == "add" else "still finds"
+        reason = None if passed else f"the detector {failure} the {step.object}"
+        return Check(name="detector", passed=passed, reason=reason, value=found)
+
+    def _unchanged(self, edit: ImageEdit, needs: Needs) -> list[Check]:
         if not needs.labels:
             return []
         before, after = self._confidence(edit.source), self._confidence(edit.result)

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 from vlb.bootstrap.cluster import Cluster
 from vlb.bootstrap.edits import apply_steps, contexts, edit_job, reworded, step_mask
+from vlb.bootstrap.guards.counterfactual import needs_kept
 from vlb.bootstrap.guards.image import check_pixels, check_plan
 from vlb.bootstrap.guards.text import check_context, check_rewording
+from vlb.bootstrap.planners.plugin import transformed
 from vlb.bootstrap.planning import ClusterPlan
 from vlb.hashing import derive_seed
 from vlb.models.editors.jobs import Refusal
@@ -70,7 +72,7 @@ class Guards:
         if image_steps := [step for step in steps if step.image]:
             reasons = (check_plan(s, self._mask(s, cluster), cluster, unit) for s in image_steps)
             checks.append(verdict("geometry", next(filter(None, reasons), None)))
-        if len(image_steps) < len(steps):
+        if any(step.text is not None or step.operator == "L1" for step in steps):
             reasons = (_check_text(sample, steps, cluster) for sample in cluster.units[unit])
             checks.append(verdict("text", next(filter(None, reasons), None)))
         return checks
@@ -84,19 +86,17 @@ class Guards:
     def after_painting(
         self, cluster: Cluster, unit: str, steps: Sequence[Step], painted: Mapping[str, str]
     ) -> Check:
-        frames = {step.image: step.box for step in steps if step.operator == "V3"}
+        needs = needs_kept(cluster, unit, steps)
         for source, result in painted.items():
-            before = self.pixels(source)
-            kept = frames.get(source) or (0, 0, before.shape[1], before.shape[0])
-            scene, needs = cluster.scenes.get(source), cluster.needs[unit]
-            if reason := check_pixels(before, self.pixels(result), kept, scene, needs):
+            own, scene = [s for s in steps if s.image == source], cluster.scenes.get(source)
+            if reason := check_pixels(self.pixels(source), self.pixels(result), own, scene, needs):
                 return verdict("pixels", reason)
         return verdict("pixels", None)
 
 
 def _check_text(sample: Sample, steps: Sequence[Step], cluster: Cluster) -> str | None:
     lexicon = cluster.lexicon
-    if any(step.operator in ("L1", "L2") for step in steps):
+    if any(step.question is not None for step in steps):
         new = reworded(sample, steps)
         if reason := check_rewording(sample, new, lexicon):
             return reason
@@ -151,7 +151,7 @@ class Generator:
                 return blank.checked([verdict("plan", f"{operator}: {planned.problem}")])
         editor = {"editor": self._painters[order.recipe.editor].name}
         steps = [
-            s.model_copy(update=editor) if s.image else s for t in tries.values() for s in t.steps
+            s.model_copy(update=editor) if s.task else s for t in tries.values() for s in t.steps
         ]
         if sum(bool(step.captions) and step.operator != "V3" for step in steps) > 1:
             return blank.checked([verdict("plan", "no references describe both object edits")])
@@ -169,22 +169,17 @@ class Generator:
             done |= {chain: done[chain.first(depth - 1)] for chain in level}
             alive = (chain for chain in level if isinstance(done[chain], str))
             for editor, own in group_by(alive, lambda chain: chain.editor).items():
-                jobs = [
-                    (
-                        chain.source,
-                        edit_job(
-                            chain.steps[-1],
-                            guards.pixels(str(done[chain])),
-                            chain.cluster.scenes.get(chain.source),
-                            chain.steps[:-1],
-                            derive_seed(
-                                chain.seed, chain.source, chain.steps[-1].operator, chain.attempt
-                            ),
-                        ),
-                    )
-                    for chain in own
-                ]
-                done |= zip(own, self._painters[editor].paint(jobs), strict=True)
+                painter, jobs = self._painters[editor], {}
+                for chain in own:
+                    *earlier, step = chain.steps
+                    pixels = guards.pixels(str(done[chain]))
+                    seed = derive_seed(chain.seed, chain.source, step.operator, chain.attempt)
+                    if step.task:
+                        scene = chain.cluster.scenes.get(chain.source)
+                        jobs[chain] = (chain.source, edit_job(step, pixels, scene, earlier, seed))
+                    else:
+                        done[chain] = painter.keep(transformed(step.operator, pixels, seed))
+                done |= zip(jobs, painter.paint(list(jobs.values())), strict=True)
         return done
 
 

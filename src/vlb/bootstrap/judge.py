@@ -4,13 +4,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from vlb.bootstrap.planners.plugin import description
 from vlb.bootstrap.templates import Templates
 from vlb.config.bootstrap import Judge as JudgeSettings
 from vlb.inference.prompts import option_request
 from vlb.models.chat import Chat
 from vlb.models.requests import Picture, Reply, Request, user
+from vlb.recipes import Recipe, is_plugin
 from vlb.records import Attempt, Check, Sample, Step
 from vlb.scoring.parsers import read_yes_no
+
+
+def is_judged(settings: JudgeSettings | None, recipe: Recipe) -> bool:
+    return settings is not None and (settings.counterfactuals or not recipe.is_paired)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Judge:
         ]
 
     def _questions(self, attempt: Attempt, originals: list[Sample]) -> list[_Question]:
+        if not is_judged(self._settings, Recipe.parse(attempt.recipe)):
+            return []
         # A circular group's rotations are one question, which is judged once.
         pairs = zip(originals, attempt.samples, strict=True)
         distinct = {(old.text, *sorted(old.options)): (old, new) for old, new in reversed([*pairs])}
@@ -46,27 +54,32 @@ class Judge:
             has_options = original.kind in ("yes_no", "choice") and original.answers
             if self._settings.method == "paired" and has_options:
                 requests = (option_request(original), option_request(variant))
-                questions.append(_Question(requests, partial(self._read_paired, original)))
+                questions.append(_Question(requests, partial(self._read_paired, original, variant)))
             else:
                 steps = {step.operator: step for step in attempt.steps}.values()
                 questions += [self._verdict(original, variant, step) for step in steps]
         return questions
 
     def _verdict(self, original: Sample, variant: Sample, step: Step) -> _Question:
-        shown = original.model_copy(update={"answers": variant.answers})
+        shown = original.model_copy(update={"answers": variant.answers, "options": variant.options})
+        name, change = f"judge_{step.operator}", ""
+        if is_plugin(step.operator):
+            name, change = "judge_plugin", description(step.operator)
         prompt = self._templates.render(
-            f"judge_{step.operator}", samples=[shown], variant=variant, step=step
+            name, samples=[shown], variant=variant, step=step, change=change
         )
         request = Request(
             user(*map(Picture, variant.image_hashes), prompt), self._settings.max_tokens
         )
         return _Question((request,), _read_verdict)
 
-    def _read_paired(self, original: Sample, before: Reply, after: Reply) -> Check:
+    def _read_paired(self, original: Sample, variant: Sample, before: Reply, after: Reply) -> Check:
         if not before.scores or not after.scores:
             return _no_verdict(after if before.scores else before)
-        right = [original.labels.index(answer) for answer in original.answers]
-        old, new = (sum(scores[i] for i in right) for scores in (before.scores, after.scores))
+        old, new = (
+            sum(scores[sample.labels.index(answer)] for answer in sample.answers)
+            for sample, scores in ((original, before.scores), (variant, after.scores))
+        )
         return Check(
             name="judge",
             passed=old - new <= self._settings.max_drop,

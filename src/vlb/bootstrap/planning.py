@@ -1,6 +1,6 @@
 """Planning: every attempt's steps for every unit, made on the original before any painting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -9,8 +9,8 @@ from vlb.bootstrap.guards.image import why_inapplicable
 from vlb.bootstrap.questions import is_caption, question_of
 from vlb.hashing import derive_seed, seeded_pick
 from vlb.progress import track
-from vlb.recipes import VISUAL
-from vlb.records import Operator, Record, Step, Stored
+from vlb.recipes import PAIRED, TWIN_OF, changes_pixels
+from vlb.records import Operator, Record, Step, Stored, group_by
 
 _CLUSTERS_AT_ONCE = 16
 
@@ -59,6 +59,22 @@ class Planner(Protocol):
         """Why this planner cannot do the operator for the unit."""
 
     def propose(self, tasks: Sequence[Task]) -> list[Proposal]: ...
+
+
+@dataclass(frozen=True)
+class Planners:
+    """Hands each operator to the planner that knows it."""
+
+    planner_of: Callable[[Operator], Planner]
+
+    def declines(self, operator: Operator, cluster: Cluster, unit: str) -> str | None:
+        return self.planner_of(operator).declines(operator, cluster, unit)
+
+    def propose(self, tasks: Sequence[Task]) -> list[Proposal]:
+        proposals: dict[Task, Proposal] = {}
+        for planner, own in group_by(tasks, lambda task: self.planner_of(task.operator)).items():
+            proposals |= zip(own, planner.propose(own), strict=True)
+        return [proposals[task] for task in tasks]
 
 
 class Try(Record):
@@ -121,19 +137,21 @@ class _Agenda:
 
     def _tasks_for(self, unit: str, operator: Operator, seed: int, attempt: int) -> list[Task]:
         cluster = self._cluster
-        if operator in VISUAL:
+        if operator in TWIN_OF:
+            return [Task(cluster, operator, seed, attempt, (unit,), cluster.images_of(unit)[0])]
+        if changes_pixels(operator):
             images = cluster.images_of(unit)
-            if operator != "V3":
+            if operator in ("V1", "V2"):
                 images = [
                     seeded_pick(_editable(cluster, unit), seed, cluster.name, operator, attempt)
                 ]
             return [
                 Task(cluster, operator, seed, attempt, self._served[h, operator], h) for h in images
             ]
-        if operator in ("L1", "L2"):
-            questions = dict.fromkeys(question_of(sample) for sample in cluster.units[unit])
-            return [Task(cluster, operator, seed, attempt, (unit,), question=q) for q in questions]
-        return [Task(cluster, operator, seed, attempt, (unit,))]
+        if operator in ("L3", "L4", "permute"):
+            return [Task(cluster, operator, seed, attempt, (unit,))]
+        questions = dict.fromkeys(question_of(sample) for sample in cluster.units[unit])
+        return [Task(cluster, operator, seed, attempt, (unit,), question=q) for q in questions]
 
     def tasks(self, seed: int) -> Iterator[Task]:
         for (unit, operator), declined in self._declined.items():
@@ -171,11 +189,13 @@ def _editable(cluster: Cluster, unit: str) -> list[str]:
 
 def _why_never(operator: Operator, cluster: Cluster, unit: str) -> str | None:
     samples = cluster.units[unit]
-    if operator not in VISUAL:
+    if operator in PAIRED:
+        return None
+    if not changes_pixels(operator):
         if not all(question_of(sample).strip() for sample in samples):
             return "the sample has no question text"
         return "captioning takes visual operators only" if any(map(is_caption, samples)) else None
-    images = cluster.images_of(unit) if operator == "V3" else _editable(cluster, unit)
+    images = _editable(cluster, unit) if operator in ("V1", "V2") else cluster.images_of(unit)
     if not images:
         return "the sample has no image to edit"
     return why_inapplicable(operator, cluster.needs[unit], cluster.scenes.get(images[0]))

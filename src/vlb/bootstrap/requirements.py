@@ -3,7 +3,11 @@
 from collections.abc import Collection
 
 from vlb.config.bootstrap import RULES, Bootstrap
-from vlb.records import Operator
+from vlb.records import TASKS, Operator
+
+
+def needs_cutouts(operators: Collection[Operator]) -> bool:
+    return any(TASKS.get(operator) == "add" for operator in operators)
 
 
 def needs_detector(operators: Collection[Operator], settings: Bootstrap) -> bool:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from vlb.bootstrap.cluster import Cluster
 from vlb.bootstrap.gates import Gate, pass_gates
 from vlb.bootstrap.generation import NOT_APPLICABLE, Generator, Order
-from vlb.bootstrap.judge import Judge
+from vlb.bootstrap.judge import Judge, is_judged
 from vlb.bootstrap.planning import ClusterPlan
+from vlb.config.bootstrap import Judge as JudgeSettings
 from vlb.progress import track
 from vlb.recipes import Recipe
-from vlb.records import Attempt, Sample, group_by
+from vlb.records import Attempt, Check, Sample, group_by
 
 Key = tuple[str, int, str]
 _CLUSTERS_AT_ONCE = 8
@@ -24,6 +25,18 @@ def still_open(judged: Iterable[Attempt]) -> set[Key]:
     return {key_of(a) for a in judged if a.failure and a.attempt != NOT_APPLICABLE}
 
 
+def _tied(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """Of attempts with one number: an edit fails with its sham, and a sham with its edit."""
+    failed = {key_of(attempt) for attempt in attempts if attempt.failure}
+    twins = {name: Recipe.parse(name).twin for name in {attempt.recipe for attempt in attempts}}
+    return [
+        a.checked([Check(name="twin", passed=False, reason=f"{twin.name} was rejected")])
+        if (twin := twins[a.recipe]) and not a.failure and (twin.name, a.seed, a.unit) in failed
+        else a
+        for a in attempts
+    ]
+
+
 def generate_round(
     work: Sequence[tuple[Cluster, ClusterPlan]],
     recipes: Sequence[Recipe],
@@ -31,7 +44,7 @@ def generate_round(
     wanted: Collection[Key] | None,
     generator: Generator,
     gates: Sequence[Gate],
-    judged_later: bool,
+    judge: JudgeSettings | None,
 ) -> Iterator[Attempt]:
     """With no judge to come, a unit stops at the first attempt that passes here."""
     chunks = [work[i : i + _CLUSTERS_AT_ONCE] for i in range(0, len(work), _CLUSTERS_AT_ONCE)]
@@ -45,9 +58,11 @@ def generate_round(
         ]
         for number in numbers:
             made = generator.generate([replace(order, attempt=number) for order in orders])
-            gated = [pass_gates(a, o.cluster, gates) for o, a in zip(orders, made, strict=True)]
+            pairs = zip(orders, made, strict=True)
+            gated = _tied([pass_gates(attempt, order.cluster, gates) for order, attempt in pairs])
             yield from gated
-            orders = [o for o, a in zip(orders, gated, strict=True) if judged_later or a.failure]
+            pairs = zip(orders, gated, strict=True)
+            orders = [o for o, attempt in pairs if attempt.failure or is_judged(judge, o.recipe)]
 
 
 def judge_round(
@@ -59,7 +74,7 @@ def judge_round(
         due = [attempt for attempt in same_number if key_of(attempt) not in passed]
         yield from (attempt for attempt in due if attempt.failure)
         hopeful = [attempt for attempt in due if not attempt.failure]
-        for attempt in judge.judge(hopeful, units) if judge else hopeful:
+        for attempt in _tied(judge.judge(hopeful, units)) if judge else hopeful:
             if not attempt.failure:
                 passed.add(key_of(attempt))
             yield attempt

@@ -1,4 +1,4 @@
-"""Each unit takes its first passing attempt, or else stays as it was."""
+"""Each unit takes its first passing attempt, or else stays as it was or is dropped."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +7,7 @@ from vlb.records import Attempt, History, Sample, Status, by_unit, group_by
 
 
 def select(
-    originals: Sequence[Sample], attempts: Iterable[Attempt]
+    originals: Sequence[Sample], attempts: Iterable[Attempt], falls_back: bool = True
 ) -> tuple[list[Sample], list[Attempt]]:
     """For one recipe and seed: the variant samples and the attempt log, in the originals' order."""
     tried = group_by(sorted(attempts, key=lambda a: a.attempt), lambda attempt: attempt.unit)
@@ -26,7 +26,7 @@ def select(
             # The judge's reason holds probabilities, which vary with batching.
             reason=failure.reason if failure and chosen.attempt == NOT_APPLICABLE else None,
         )
-        for sample in samples if failure else chosen.samples:
+        for sample in chosen.samples if not failure else samples if falls_back else ():
             variants[sample.id] = sample.model_copy(update={"variant": history})
         log += [a if a.failure else a.model_copy(update={"samples": []}) for a in tried[unit]]
-    return [variants[sample.id] for sample in originals], log
+    return [variants[sample.id] for sample in originals if sample.id in variants], log

@@ -157,55 +157,22 @@ def score(
     ] = None,
 ) -> None:
     """Score replies: lines of {"id", "reply"}, or a file of LLaVA, MME, VLMEvalKit or lmms-eval."""
-    from vlb.benchmarks.answers import join_answers
-    from vlb.benchmarks.grades import apply_grades
-    from vlb.records import ORIGINAL
-    from vlb.report.scores import lines_of, terminal_table
-    from vlb.scoring.protocols import ALL
-    from vlb.scoring.table import Scorer, write_rows
+    from vlb.benchmarks.answers import score_answers
+    from vlb.report.terminal import score_table
+    from vlb.scoring.table import Row
     from vlb.store.benchmark import Benchmark
+    from vlb.store.spreadsheets import write_rows
 
-    if parser not in ("careful", "official"):
-        raise VlbError(
-            f"unknown parser '{parser}'; {did_you_mean(parser, ('careful', 'official'))}"
-        )
     benchmark = Benchmark(folder)
-    samples, info = list(benchmark.samples()), benchmark.info()
-    if not samples:
-        raise VlbError(f"{folder} has no samples")
-    name, model = (
-        benchmark.original().folder.resolve().name,
-        model or (answers.name if answers.is_dir() else answers.stem),
-    )
-    scorer = Scorer(name, info.protocol, parser, samples)
-    joined = join_answers(answers, samples, partial)
-    predictions = joined.predictions
-    if grades:
-        predictions = apply_grades(grades, model, predictions, (sample.id for sample in samples))
-    outcomes = list(map(scorer.outcome, joined.samples, predictions))
-    history = samples[0].variant
-    rows = list(
-        scorer.rows(model, history.recipe if history else ORIGINAL, ALL, [scorer.summary(outcomes)])
-    )
-    if history:
-        rows += scorer.rows(model, history.recipe, "accepted", [scorer.accepted_summary(outcomes)])
+    scores = score_answers(benchmark, answers, parser, partial, model, grades)
     if out:
-        write_rows(out, rows)
-    labels = ("scope", "subset") if history else ("subset",)
-    typer.echo(
-        "\n".join(
-            [
-                terminal_table(f"{model} on {name}", info.protocol, lines_of(rows), labels),
-                *info.notes,
-            ]
-        )
-    )
-    if joined.problems:
-        typer.echo(
-            f"A partial score, on {len(outcomes):,} of {len(samples):,} samples: "
-            f"{'; '.join(joined.problems)}",
-            err=True,
-        )
+        write_rows(out, Row, scores.rows)
+    first, info = scores.rows[0], benchmark.info()
+    labels = ("subset",) if first.variant == "original" else ("scope", "subset")
+    table = score_table(f"{first.model} on {first.benchmark}", info.protocol, scores.rows, labels)
+    typer.echo("\n".join([table, *info.notes]))
+    if scores.shortfall:
+        typer.echo(scores.shortfall, err=True)
 
 
 @app.command()

@@ -15,6 +15,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, PydanticCustomError
 
+from vlb import plugins
 from vlb.errors import VlbError, did_you_mean
 
 M = TypeVar("M", bound=BaseModel)
@@ -93,6 +94,17 @@ def _listed(value: Any) -> Any:
 def shorthand_for(key: str) -> BeforeValidator:
     """Let a bare word stand for a section that sets only `key`."""
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+def plugin_of(group: plugins.Group) -> AfterValidator:
+    def installed(name: str) -> str:
+        try:
+            plugins.version(group, name)
+        except VlbError as error:
+            raise ValueError(str(error)) from None
+        return name
+
+    return AfterValidator(installed)
 
 
 AnyPath = Annotated[Path, AfterValidator(_absolute)]

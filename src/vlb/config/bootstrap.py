@@ -11,10 +11,11 @@ from vlb.config.base import (
     OneOrMany,
     Settings,
     WeightSource,
+    plugin_of,
     problem_at,
     shorthand_for,
 )
-from vlb.config.models import Device, Weights
+from vlb.config.models import Device, Plugged, Weights
 
 Share = Annotated[float, Field(ge=0, le=1)]
 RULES = "rules"
@@ -75,7 +76,14 @@ class PowerPaintEditor(DiffusionEditor):
     """The variant of the base's weight files."""
 
 
-EditorSettings = CompositeEditor | DiffusersEditor | PowerPaintEditor
+class PluginEditor(Plugged):
+    """An editor that another package adds."""
+
+    plugin: Annotated[str, plugin_of("editors")]
+    """Its name among the entry points `vlb.editors`."""
+
+
+EditorSettings = CompositeEditor | DiffusersEditor | PowerPaintEditor | PluginEditor
 Editor = Annotated[EditorSettings, Field(discriminator="backend"), shorthand_for("backend")]
 
 
@@ -155,6 +163,8 @@ class Judge(Settings):
     """For `paired`: the largest allowed fall in the probability of the right answer."""
     max_tokens: PositiveInt = 48
     """For `verdict`: room for the verdict and its reason."""
+    counterfactuals: bool = True
+    """With `false`, guards and gates alone select the counterfactuals and their shams."""
 
 
 def _none_or_judge(value: Any) -> Any:

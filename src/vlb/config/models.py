@@ -1,10 +1,19 @@
 """Settings of the chat models: planners, judges and models under test."""
 
+import re
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
-from vlb.config.base import Settings, WeightSource
+from vlb.config.base import Settings, WeightSource, plugin_of, problem_at
 
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
 
@@ -18,7 +27,24 @@ class Weights(Settings):
     """A hub branch, tag or commit. The commit it names is pinned at the first download."""
 
 
-class TransformersModel(Weights):
+class Described(Settings):
+    """What the report says of a chat model. None of it affects a reply."""
+
+    family: str | None = None
+    """Tells a judge's relatives. By default the letters that `model` starts with, as in `qwen`."""
+    series: str | None = None
+    """The training run that it is a checkpoint of."""
+    step: NonNegativeInt | None = None
+    """The checkpoint's training step. The report plots each series against it."""
+
+    @model_validator(mode="after")
+    def _series_has_steps(self) -> "Described":
+        if self.series and self.step is None:
+            raise problem_at("step", "this key is required with 'series'")
+        return self
+
+
+class TransformersModel(Described, Weights):
     """A model loaded in the job's own process."""
 
     backend: Literal["transformers"]
@@ -38,7 +64,7 @@ class TransformersModel(Weights):
     """The most questions about one image that are decoded together."""
 
 
-class Served(Settings):
+class Served(Described):
     concurrency: PositiveInt = 8
     """Requests in flight per job."""
     timeout: PositiveFloat = 300
@@ -102,4 +128,28 @@ class VllmModel(Served, Weights):
     """Requests in flight per job."""
 
 
-ChatModel = Annotated[TransformersModel | OpenAIModel | VllmModel, Field(discriminator="backend")]
+class Plugged(Settings):
+    backend: Literal["plugin"]
+    options: dict[str, Any] = {}
+    """The arguments of the plug-in's class."""
+    gpus: NonNegativeInt = 0
+    """GPUs to ask a cluster for."""
+
+
+class PluginModel(Described, Plugged):
+    """A model behind a back end that another package adds."""
+
+    plugin: Annotated[str, plugin_of("backends")]
+    """Its name among the entry points `vlb.backends`."""
+    model: str = ""
+    """Passed to the plug-in, if set."""
+
+
+ChatModel = Annotated[
+    TransformersModel | OpenAIModel | VllmModel | PluginModel, Field(discriminator="backend")
+]
+
+
+def family_of(model: ChatModel) -> str:
+    name = PurePath(model.model or getattr(model, "plugin", "")).name.lower()
+    return (model.family or re.split(r"(?<=[a-z])[^a-z]", name)[0]).lower()

@@ -10,9 +10,10 @@ from vlb.config.benchmarks import Benchmark, CocoBuild, FoilBuild, Imported
 from vlb.config.bootstrap import RULES, Bootstrap
 from vlb.config.cluster import Cluster
 from vlb.config.frozen import Frozen
-from vlb.config.models import ChatModel
+from vlb.config.models import ChatModel, family_of
+from vlb.config.overlap import Overlap
 from vlb.errors import VlbError, did_you_mean
-from vlb.recipes import PAPER, Recipe
+from vlb.recipes import COUNTERFACTUALS, SHORTHANDS, Recipe, with_companions
 
 
 class Config(Settings):
@@ -24,12 +25,20 @@ class Config(Settings):
     """Models under test, judges and planners, by name."""
     evaluate: Annotated[list[Name] | None, OneOrMany] = None
     """The models under test. By default, all."""
+    baseline: Name | None = None
+    """The model that the others are compared with. By default every pair is compared."""
     variants: Annotated[list[str], OneOrMany] = []
-    """Recipes such as `V1` or `V1+V3+L4`. `paper` stands for the paper's twenty."""
+    """Recipes such as `V1` or `V1+V3+L4`, the probes `blind` and `shuffle`, and the counterfactuals
+    `erase`, `add` and `permute`. `paper` and `counterfactuals` stand for their sets."""
     seeds: Annotated[list[Annotated[int, Field(ge=0)]], OneOrMany, Field(min_length=1)] = [0]
     """Each recipe is made once per seed."""
     bootstrap: Bootstrap = Bootstrap()
     """How variants are made and checked."""
+    leak_tests: dict[Name, Name] = {}
+    """Each suspect benchmark, and a control that the models cannot have seen. Both get the
+    counterfactuals, unless they list some."""
+    overlap: Overlap | None = None
+    """Training corpora to look for the benchmarks in."""
     shards: PositiveInt = 1
     """The jobs that each benchmark is split into. It changes no result."""
     cache: AnyPath | None = None
@@ -60,7 +69,7 @@ class Config(Settings):
             self._expand(benchmark.variants or [], f"benchmarks.{name}.variants")
             if isinstance(benchmark, CocoBuild) and not (benchmark.images or benchmark.dataset):
                 raise problem_at(f"benchmarks.{name}.images", "this key is required")
-            rewords = any(len(r.visual) < len(r.operators) for r in self.recipes(name))
+            rewords = any(recipe.rewords for recipe in self.recipes(name))
             if rewords and benchmark.prompt.method in ("likelihood", "occlusion"):
                 problem = (
                     "it does not read the question, so give this benchmark visual 'variants' only"
@@ -68,8 +77,41 @@ class Config(Settings):
                 raise problem_at(f"benchmarks.{name}.prompt.method", problem)
         return self
 
+    @model_validator(mode="after")
+    def _comparisons_are_fair(self) -> "Config":
+        if self.baseline and self.baseline not in self.tested:
+            hint = did_you_mean(self.baseline, self.tested)
+            raise problem_at("baseline", f"'{self.baseline}' is not under test; {hint}")
+        for suspect, control in self.leak_tests.items():
+            key = f"leak_tests.{suspect}"
+            if unknown := [name for name in (suspect, control) if name not in self.benchmarks]:
+                hint = did_you_mean(unknown[0], self.benchmarks)
+                raise problem_at(key, f"unknown benchmark '{unknown[0]}'; {hint}")
+            if suspect == control:
+                raise problem_at(key, "a benchmark cannot be its own control")
+            if not any(r.is_paired and r in self.recipes(control) for r in self.recipes(suspect)):
+                raise problem_at(key, f"it and '{control}' have no counterfactual in common")
+        judge, relatives = self.bootstrap.judge, self.relatives_of_the_judge
+        if self.leak_tests and judge and judge.counterfactuals and relatives:
+            raise problem_at(
+                "bootstrap.judge",
+                f"'{judge.model}' is of the family of '{relatives[0]}', and would discard the "
+                "very answers that the leak test counts; set its 'counterfactuals' to false, "
+                "or name another judge",
+            )
+        return self
+
+    @property
+    def relatives_of_the_judge(self) -> list[str]:
+        """Among the models under test, the judge itself included."""
+        judge = self.bootstrap.judge
+        family = judge and family_of(self.models[judge.model])
+        return [name for name in self.tested if family_of(self.models[name]) == family]
+
     def _model_references(self) -> list[tuple[str, str]]:
         references = [("evaluate", name) for name in self.evaluate or ()]
+        if self.overlap and self.overlap.reader:
+            references.append(("overlap.reader", self.overlap.reader))
         if self.bootstrap.planner != RULES:
             references.append(("bootstrap.planner", self.bootstrap.planner))
         if self.bootstrap.judge:
@@ -84,23 +126,27 @@ class Config(Settings):
     def _expand(self, names: list[str], key: str) -> list[Recipe]:
         editors = self.bootstrap.editors
         recipes = []
-        for name in (word for each in names for word in (PAPER if each == "paper" else (each,))):
+        for name in (word for each in names for word in SHORTHANDS.get(each, (each,))):
             try:
                 recipe = Recipe.parse(name)
             except VlbError as error:
                 raise problem_at(key, str(error)) from None
-            if recipe.editor and (recipe.editor not in editors or not recipe.visual):
+            if recipe.editor and (recipe.editor not in editors or not recipe.needs_editor):
                 raise problem_at(key, f"'{name}' needs a visual operator and an entry of 'editors'")
             recipes.append(recipe)
-            if recipe.visual and not recipe.editor:
+            if recipe.needs_editor and not recipe.editor:
                 recipes += [Recipe(recipe.operators, editor) for editor in editors]
-        return list(dict.fromkeys(recipes))
+        return with_companions(recipes)
 
     def recipes(self, benchmark: str) -> list[Recipe]:
         own = self.benchmarks[benchmark]
         if isinstance(own, Frozen):
             return [Recipe.parse(name) for name in own.header.recipes]
-        return self._expand(self.variants if own.variants is None else own.variants, "variants")
+        recipes = self._expand(self.variants if own.variants is None else own.variants, "variants")
+        is_leak_tested = benchmark in (*self.leak_tests, *self.leak_tests.values())
+        if is_leak_tested and not any(recipe.is_paired for recipe in recipes):
+            recipes += self._expand(list(COUNTERFACTUALS), "leak_tests")
+        return recipes
 
     def seeds_of(self, benchmark: str) -> list[int]:
         own = self.benchmarks[benchmark]

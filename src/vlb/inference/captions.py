@@ -9,6 +9,7 @@ from vlb.models.requests import Picture, Reply, Request, user
 from vlb.records import Sample
 
 _HIDDEN = "___"
+_DESCRIBE = "Describe the image in one sentence."
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,16 @@ def caption_request(sha: str | None, captions: Sequence[str]) -> Request:
     """Without an image, the captions are scored as bare text."""
     if sha is None:
         return Request((), continuations=tuple(captions))
-    return Request(
-        user(Picture(sha), "Describe the image in one sentence."), continuations=tuple(captions)
-    )
+    return Request(user(Picture(sha), _DESCRIBE), continuations=tuple(captions))
+
+
+def _caption_request(sample: Sample, captions: Sequence[str]) -> Request:
+    """A blind sample gets the same instruction, without the picture."""
+    return Request(user(*_pictures(sample), _DESCRIBE), continuations=tuple(captions))
+
+
+def _pictures(sample: Sample) -> list[Picture]:
+    return [Picture(sha) for sha in sample.image_hashes[:1]]
 
 
 def _swaps(caption: str, word: str, vocabulary: Sequence[str]) -> dict[str, str]:
@@ -44,33 +52,35 @@ def _swaps(caption: str, word: str, vocabulary: Sequence[str]) -> dict[str, str]
 
 def by_likelihood(sample: Sample, vocabulary: Sequence[str]) -> Probe:
     """T1: a caption is a foil if a one-word change is likelier. T2: which word. T3: to what."""
-    task, sha = sample.groups["task"], sample.image_hashes[0]
+    task = sample.groups["task"]
     caption = str(sample.meta["caption" if sample.answers == ["yes"] else "foil_caption"])
     if task == "T3":
         wrong = re.findall(r'"(\w+)"', sample.text)[0]
         swaps = _swaps(caption, wrong, vocabulary)
-        return Probe([caption_request(sha, [*swaps.values()])], lambda s: _best([*swaps], s[0]))
+        return Probe([_caption_request(sample, [*swaps.values()])], lambda s: _best([*swaps], s[0]))
     known = {form for word in vocabulary for form in (word, plural(word))}
     spoken = dict.fromkeys(span[0].lower() for span in WORD.finditer(caption))
     suspects = [word for word in spoken if word in known] if task == "T1" else sample.candidates
     # One request per word, so that the tasks on one caption share them.
-    requests = [caption_request(sha, [*_swaps(caption, w, vocabulary).values()]) for w in suspects]
+    requests = [
+        _caption_request(sample, [*_swaps(caption, w, vocabulary).values()]) for w in suspects
+    ]
     if task != "T1":
         return Probe(requests, lambda scores: _best(suspects, [max(own) for own in scores]))
     return Probe(
-        [caption_request(sha, [caption]), *requests],
+        [_caption_request(sample, [caption]), *requests],
         lambda scores: "no" if any(max(own) > scores[0][0] for own in scores[1:]) else "yes",
     )
 
 
 def by_occlusion(sample: Sample) -> Probe:
     """T2: the wrong word is the one whose hiding makes the caption most acceptable."""
-    caption, picture = str(sample.meta["foil_caption"]), Picture(sample.image_hashes[0])
+    caption = str(sample.meta["foil_caption"])
     requests = []
     for word in sample.candidates:
         hidden = re.sub(rf"(?<![A-Za-z]){word}(?![A-Za-z])", _HIDDEN, caption, flags=re.IGNORECASE)
         question = f'Is this caption accurate for the image? "{hidden}" Please answer YES or NO.'
-        requests.append(Request(user(picture, question), options=("yes", "no")))
+        requests.append(Request(user(*_pictures(sample), question), options=("yes", "no")))
     return Probe(requests, lambda scores: _best(sample.candidates, [yes for yes, _ in scores]))
 
 

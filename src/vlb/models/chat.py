@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from vlb.config.models import ChatModel, OpenAIModel, TransformersModel
+from vlb import plugins
+from vlb.config.models import ChatModel, Described, OpenAIModel, PluginModel, TransformersModel
 from vlb.errors import VlbError, located, require
 from vlb.hashing import digest
 from vlb.models.budget import Budget
+from vlb.models.plugin import PluginBackend
 from vlb.models.requests import Backend, Reply, Request
 from vlb.models.weights import checkpoints_of, runs_on_cpu
 from vlb.progress import log, track
@@ -22,7 +24,7 @@ _BEHAVIOUR = 1
 _TRANSPORT = {
     "api_key_env", "base_url", "batch_size", "command", "concurrency", "device", "gpus",
     "max_requests", "price", "requests_per_minute", "retries", "revision", "startup_timeout",
-    "timeout",
+    "timeout", *Described.model_fields,
 }  # fmt: skip
 
 
@@ -81,6 +83,8 @@ class Chat:
                 if settings.revision
                 else [self.name, settings.base_url.rstrip("/")]
             )
+        elif isinstance(settings, PluginModel):
+            weights = [plugins.version("backends", settings.plugin)]
         else:
             # Content identifies local weights, so a moved folder keeps its replies.
             chosen = {
@@ -108,6 +112,8 @@ class Chat:
             ledger = workspace.ledgers / self.name if workspace.ledgers else None
             budget = Budget(settings.requests_per_minute, settings.max_requests, ledger)
             return OpenAIBackend(settings, endpoint, workspace.images, budget)
+        if isinstance(settings, PluginModel):
+            return PluginBackend(settings, workspace.images)
         folders = [workspace.hub.path(checkpoint) for checkpoint in checkpoints_of(settings)]
         if isinstance(settings, TransformersModel):
             require("torch", "models")

@@ -7,6 +7,7 @@ such vectors are again such vectors, so one method serves F1, MME's points and p
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,16 @@ from scipy.special import stdtrit
 Replicates = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 LEVEL = 0.95
+FEW_IMAGES = 30
+"""Under this many, an interval is only a rough guide."""
+
+
+def left_out_sums(by_cluster: NDArray[Any]) -> Replicates:
+    return np.concatenate([[by_cluster.sum()], by_cluster.sum() - by_cluster], dtype=np.float64)
+
+
+def quantile_t(share: float, degrees: float) -> float:
+    return float(stdtrit(degrees, share))
 
 
 def ratio(numerator: Replicates, denominator: Replicates) -> Replicates:
@@ -35,16 +46,20 @@ class Estimate:
         return float(self.replicates[0])
 
     @property
+    def images(self) -> int:
+        return int(self.clusters.sum())
+
+    @property
     def variance(self) -> float:
         left_out = self.replicates[1:][self.clusters]
         return float((len(left_out) - 1) * left_out.var()) if len(left_out) > 1 else np.nan
 
     def interval(self) -> tuple[float, float] | None:
         """None where one image holds all the evidence."""
-        count, variance, value = int(self.clusters.sum()), self.variance, self.value
+        count, variance, value = self.images, self.variance, self.value
         if np.isnan(variance) or np.isnan(value):
             return None
-        quantile = float(stdtrit(count - 1, (1 + LEVEL) / 2))
+        quantile = quantile_t((1 + LEVEL) / 2, count - 1)
         if not self.is_share:
             margin = quantile * variance**0.5
             return value - margin, value + margin
@@ -69,3 +84,17 @@ def total(parts: Sequence[Estimate]) -> Estimate:
 
 def unweighted_mean(parts: Sequence[Estimate]) -> Estimate:
     return combine(parts, 1 / len(parts), sum(part.n for part in parts), parts[0].is_share)
+
+
+def mean_over_seeds(parts: Sequence[Estimate], n: float | None = None) -> Estimate:
+    """Seeds repeat the same samples, so the size is that of one."""
+    size = sum(part.n for part in parts) / len(parts) if n is None else n
+    return combine(parts, 1 / len(parts), size, parts[0].is_share)
+
+
+def share_of(clusters: Sequence[int], values: Sequence[float], count: int) -> Estimate:
+    """The mean of values between 0 and 1, each with the number of its cluster."""
+    numbers = np.asarray(clusters, dtype=np.intp)
+    sizes = np.bincount(numbers, minlength=count)
+    sums = np.bincount(numbers, np.asarray(values, dtype=np.float64), minlength=count)
+    return Estimate(ratio(left_out_sums(sums), left_out_sums(sizes)), sizes > 0, len(numbers))

@@ -2,59 +2,84 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vlb.records import Prediction, Sample, group_by
-from vlb.scoring.estimates import Estimate, Replicates, ratio
+from vlb.records import ReplyStatus, group_by
+from vlb.scoring.estimates import Estimate, Flags, Replicates, left_out_sums, ratio
+from vlb.scoring.items import Item
 
 Metrics = dict[str, Estimate]
 FAILURES = {"refused": "refused", "errors": "error", "cut_off": "truncated"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outcome:
-    sample: Sample
-    prediction: Prediction
+    sample: Item
+    status: ReplyStatus
+    grade: str | None
     reading: str | None
     """The reply as the parser read it; None if it is unreadable or was refused."""
+    correct: bool
 
     @property
-    def correct(self) -> bool:
-        answers = (answer.casefold() for answer in self.sample.answers)
-        return self.reading is not None and self.reading.casefold() in answers
+    def is_closed(self) -> bool:
+        """Whether it is simply right or wrong."""
+        return bool(self.sample.answers) and self.sample.kind != "open"
 
 
 class Tally:
     """Sums over outcomes, each as a vector of jackknife replicates."""
 
-    def __init__(self, outcomes: Sequence[Outcome], clusters: Mapping[str, int]) -> None:
-        self.outcomes = outcomes
-        self._numbers = clusters
-        self._cluster = np.array([clusters[o.sample.cluster] for o in outcomes], dtype=np.intp)
-        self._present = np.bincount(self._cluster, minlength=len(clusters)) > 0
+    def __init__(self, outcomes: Sequence[Outcome], cluster: NDArray[np.intp], count: int) -> None:
+        """`cluster` numbers each outcome's source image, from 0 to below `count`."""
+        self.outcomes, self._cluster, self._count = outcomes, cluster, count
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome], clusters: Mapping[str, int]) -> "Tally":
+        numbers = np.array([clusters[o.sample.cluster] for o in outcomes], dtype=np.intp)
+        return cls(outcomes, numbers, len(clusters))
 
     def __bool__(self) -> bool:
         return bool(self.outcomes)
 
+    @cached_property
+    def _sizes(self) -> Replicates:
+        return self.sum(np.ones(len(self.outcomes)))
+
+    def flags(self, test: Callable[[Outcome], object]) -> Flags:
+        return np.fromiter(map(test, self.outcomes), dtype=bool, count=len(self.outcomes))
+
     def where(self, keep: Callable[[Outcome], object]) -> "Tally":
-        kept = [outcome for outcome in self.outcomes if keep(outcome)]
-        return self if len(kept) == len(self.outcomes) else Tally(kept, self._numbers)
+        kept = self.flags(keep)
+        if kept.all():
+            return self
+        return Tally(list(compress(self.outcomes, kept.tolist())), self._cluster[kept], self._count)
 
     def split(self, key: Callable[[Outcome], str]) -> dict[str, "Tally"]:
-        groups = group_by(self.outcomes, key)
-        return {name: Tally(own, self._numbers) for name, own in groups.items()}
+        names = list(map(key, self.outcomes))
+        return {
+            name: Tally([self.outcomes[i] for i in own], self._cluster[own], self._count)
+            for name, own in group_by(range(len(names)), names.__getitem__).items()
+        }
 
     def sum(self, values: Iterable[float]) -> Replicates:
-        weights = np.fromiter(values, dtype=np.float64, count=len(self.outcomes))
-        by_cluster = np.bincount(self._cluster, weights, minlength=len(self._numbers))
-        return np.concatenate([[by_cluster.sum()], by_cluster.sum() - by_cluster])
+        if not isinstance(values, np.ndarray):
+            values = np.fromiter(values, dtype=np.float64, count=len(self.outcomes))
+        return left_out_sums(np.bincount(self._cluster, values, minlength=self._count))
+
+    @cached_property
+    def _present(self) -> Flags:
+        return self._sizes[1:] < self._sizes[0]
 
     def estimate(self, replicates: Replicates, is_share: bool = True) -> Estimate:
         return Estimate(replicates, self._present, len(self.outcomes), is_share)
 
     def mean(self, values: Iterable[float], is_share: bool = True) -> Estimate:
-        return self.estimate(ratio(self.sum(values), self.sum([1] * len(self.outcomes))), is_share)
+        return self.estimate(ratio(self.sum(values), self._sizes), is_share)
 
     def all_right_per_unit(self) -> Estimate:
         units = group_by(self.outcomes, lambda outcome: outcome.sample.unit)
@@ -68,31 +93,32 @@ class Tally:
 
 def _yes_no(tally: Tally) -> Metrics:
     """An unreadable reply is wrong: a miss if the answer is yes, a false alarm if it is no."""
-    present = np.array(["yes" in outcome.sample.answers for outcome in tally.outcomes])
-    correct = np.array([outcome.correct for outcome in tally.outcomes])
+    present = tally.flags(lambda outcome: "yes" in outcome.sample.answers)
+    correct = tally.flags(lambda outcome: outcome.correct)
     hits, misses = tally.sum(present & correct), tally.sum(present & ~correct)
     false_alarms = tally.sum(~present & ~correct)
     return {
         "precision": tally.estimate(ratio(hits, hits + false_alarms)),
         "recall": tally.estimate(ratio(hits, hits + misses)),
         "f1": tally.estimate(ratio(2 * hits, 2 * hits + false_alarms + misses)),
-        "yes_ratio": tally.mean(outcome.reading == "yes" for outcome in tally.outcomes),
+        "yes_ratio": tally.mean(tally.flags(lambda outcome: outcome.reading == "yes")),
     }
 
 
 def common_metrics(tally: Tally) -> Metrics:
     metrics: Metrics = {}
-    if closed := tally.where(lambda o: o.sample.answers and o.sample.kind != "open"):
-        metrics["accuracy"] = closed.mean(outcome.correct for outcome in closed.outcomes)
+    if closed := tally.where(lambda outcome: outcome.is_closed):
+        metrics["accuracy"] = closed.mean(closed.flags(lambda outcome: outcome.correct))
     if yes_no := closed.where(lambda outcome: outcome.sample.kind == "yes_no"):
         metrics |= _yes_no(yes_no)
     choices = closed.where(lambda outcome: outcome.sample.kind == "choice")
     if any(outcome.sample.meta.get("rotation") for outcome in choices.outcomes):
         metrics["circular_accuracy"] = choices.all_right_per_unit()
-    metrics["unreadable"] = tally.mean(outcome.reading is None for outcome in tally.outcomes)
+    unreadable = tally.flags(lambda outcome: outcome.reading is None)
+    metrics["unreadable"] = tally.mean(unreadable)
     # These are parts of the unreadable share, and appear only where they occur.
+    occurring = {outcome.status for outcome in compress(tally.outcomes, unreadable.tolist())}
     for name, status in FAILURES.items():
-        flags = [o.reading is None and o.prediction.status == status for o in tally.outcomes]
-        if any(flags):
-            metrics[name] = tally.mean(flags)
+        if status in occurring:
+            metrics[name] = tally.mean(unreadable & [o.status == status for o in tally.outcomes])
     return metrics

@@ -3,22 +3,23 @@
 import re
 import sys
 
-from vlb.records import LETTERS, Sample
+from vlb.records import LETTERS
+from vlb.scoring.items import Item
 
 
-def pope(sample: Sample, reply: str) -> str:
+def pope(sample: Item, reply: str) -> str:
     """Anything without 'No', 'no' or 'not' in its first sentence is a yes, even 'NO' or nothing."""
     tokens = reply.partition(".")[0].replace(",", "").split(" ")
     return "yes" if {"No", "no", "not"}.isdisjoint(tokens) else "no"
 
 
-def mme(sample: Sample, reply: str) -> str | None:
+def mme(sample: Item, reply: str) -> str | None:
     """Only the first four characters count, so 'Nothing' is a no."""
     start = reply.lower()[:4]
     return next((word for word in ("yes", "no") if word in start), None)
 
 
-def vlmevalkit_choice(sample: Sample, reply: str) -> str | None:
+def vlmevalkit_choice(sample: Item, reply: str) -> str | None:
     """VLMEvalKit's rules for MMBench and SEED-Bench, without the language model it can call."""
     tokens = re.sub(r"[.()\[\],:;!*#{}]", " ", reply).split()
     letters = [letter for letter in sample.labels if letter in tokens]
@@ -37,7 +38,7 @@ def vlmevalkit_choice(sample: Sample, reply: str) -> str | None:
     return quoted[0] if len(quoted) == 1 else None
 
 
-def vlmevalkit(sample: Sample, reply: str) -> str | None:
+def vlmevalkit(sample: Item, reply: str) -> str | None:
     """For a table of any questions. A yes/no reply must hold exactly one of the two words."""
     if sample.kind != "yes_no":
         return (vlmevalkit_choice if sample.kind == "choice" else as_written)(sample, reply)
@@ -45,7 +46,7 @@ def vlmevalkit(sample: Sample, reply: str) -> str | None:
     return said.pop() if len(said) == 1 else None
 
 
-def as_written(sample: Sample, reply: str) -> str | None:
+def as_written(sample: Item, reply: str) -> str | None:
     return reply or None
 
 
@@ -60,12 +61,12 @@ def demon_normalise(text: str) -> str:
     return result.strip("'").strip('"').strip().lower()
 
 
-def demon(sample: Sample, reply: str) -> str | None:
+def demon(sample: Item, reply: str) -> str | None:
     """The choice nearest by TF-IDF, so an empty or unrelated reply selects the first."""
     if sample.kind != "choice":
         return reply or None
     said, options = demon_normalise(reply), [demon_normalise(option) for option in sample.options]
-    if any(image.label for image in sample.images):
+    if sample.has_picture_options:
         is_single = sum(f"image {letter}" in said for letter in "abcd") <= 1
         matches = [i for i, option in enumerate(options) if is_single and option[:7] == said[:7]]
         return LETTERS[matches[0]] if matches else None

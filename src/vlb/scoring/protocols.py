@@ -1,18 +1,19 @@
 """How each benchmark is scored: its headline, its own parser and its aggregates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 
 from vlb.errors import VlbError, did_you_mean
-from vlb.records import GRADES, Sample, group_by
+from vlb.records import GRADES, Kind, group_by
 from vlb.scoring import official
 from vlb.scoring.estimates import total, unweighted_mean
+from vlb.scoring.items import Item
 from vlb.scoring.metrics import Metrics, Tally, common_metrics
 from vlb.scoring.suites import MME_SUITES
 from vlb.scoring.text import caption_metrics, exact_match, open_metrics
 
-ALL = "all"
-Reader = Callable[[Sample, str], str | None]
+ALL, ACCEPTED = "all", "accepted"
+Reader = Callable[[Item, str], str | None]
 Measure = Callable[[Tally], Metrics]
 Summary = dict[str, Metrics]
 
@@ -92,14 +93,14 @@ def _foil(tally: Tally) -> Summary:
 
 
 def _grades(tally: Tally) -> Metrics:
-    graded = tally.where(lambda outcome: outcome.prediction.grade)
+    graded = tally.where(lambda outcome: outcome.grade)
     if not graded:
         return {}
-    given = [outcome.prediction.grade for outcome in graded.outcomes]
+    given = [outcome.grade for outcome in graded.outcomes]
     return {
         "grade_a_or_b": graded.mean(grade in GRADES[:2] for grade in given),
         **{f"grade_{x.lower()}": graded.mean(grade == x for grade in given) for x in GRADES},
-        "ungraded": tally.mean(not outcome.prediction.grade for outcome in tally.outcomes),
+        "ungraded": tally.mean(not outcome.grade for outcome in tally.outcomes),
     }
 
 
@@ -121,6 +122,11 @@ class Protocol:
     """The first of these that the samples give is the one that rankings use."""
     official: Reader | None = None
     summarise: Callable[[Tally], Summary] = _generic
+    pooled: Kind | None = None
+    """The one kind of sample that the subset `all` holds."""
+
+    def headline(self, metrics: Container[str]) -> str | None:
+        return next((name for name in self.headlines if name in metrics), None)
 
 
 _PROTOCOLS = {
@@ -129,7 +135,7 @@ _PROTOCOLS = {
         official.vlmevalkit,
     ),
     "pope": Protocol(("f1",), official.pope),
-    "foil": Protocol(("accuracy",), None, _foil),
+    "foil": Protocol(("accuracy",), None, _foil, "yes_no"),
     "mme": Protocol(("score",), official.mme, _mme),
     "mmbench": Protocol(("circular_accuracy", "accuracy"), official.vlmevalkit_choice),
     "seed": Protocol(("accuracy",), official.vlmevalkit_choice),

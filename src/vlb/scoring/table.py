@@ -3,16 +3,16 @@
 import math
 import statistics
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from vlb.errors import VlbError
-from vlb.records import Prediction, Sample
-from vlb.scoring.estimates import Estimate, combine
+from vlb.scoring.estimates import Estimate, Flags, combine, mean_over_seeds
+from vlb.scoring.items import Item, Said
 from vlb.scoring.metrics import FAILURES, Outcome, Tally
 from vlb.scoring.parsers import read_carefully
-from vlb.scoring.protocols import Summary, protocol_named
-from vlb.store.spreadsheets import read_own_csv, write_csv
+from vlb.scoring.protocols import ALL, Summary, protocol_named
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,8 @@ class Row:
 
 
 class Scorer:
-    def __init__(
-        self, benchmark: str, protocol: str, parser: str, samples: Iterable[Sample]
-    ) -> None:
-        self._benchmark = benchmark
+    def __init__(self, benchmark: str, protocol: str, parser: str, samples: Iterable[Item]) -> None:
+        self.benchmark = benchmark
         self._protocol = protocol_named(protocol)
         reader = read_carefully if parser == "careful" else self._protocol.official
         if reader is None:
@@ -42,20 +40,39 @@ class Scorer:
         self._read = reader
         self._clusters = {name: i for i, name in enumerate(sorted({s.cluster for s in samples}))}
 
-    def outcome(self, sample: Sample, prediction: Prediction) -> Outcome:
-        answered = prediction.status in ("ok", "truncated")
-        return Outcome(
-            sample, prediction, self._read(sample, prediction.reply) if answered else None
-        )
+    def outcome(self, sample: Item, said: Said) -> Outcome:
+        reading = self._read(sample, said.reply) if said.status in ("ok", "truncated") else None
+        correct = reading is not None and reading.casefold() in map(str.casefold, sample.answers)
+        return Outcome(sample, said.status, said.grade, reading, correct)
+
+    def tally(self, outcomes: Sequence[Outcome]) -> Tally:
+        return Tally.of(outcomes, self._clusters)
 
     def summary(self, outcomes: Sequence[Outcome]) -> Summary:
-        return self._protocol.summarise(Tally(outcomes, self._clusters)) if outcomes else {}
+        return self._protocol.summarise(self.tally(outcomes)) if outcomes else {}
 
-    def accepted_summary(self, outcomes: Sequence[Outcome]) -> Summary:
-        histories = ((outcome, outcome.sample.variant) for outcome in outcomes)
-        return self.summary(
-            [o for o, history in histories if history and history.status == "accepted"]
-        )
+    def headline_cells(self, summary: Summary) -> list[tuple[str, str]]:
+        """What rankings and tests use: the whole, or each subset where they are never pooled."""
+        subsets = [ALL] if ALL in summary else list(summary)
+        found = ((subset, self._protocol.headline(summary[subset])) for subset in subsets)
+        return [(subset, metric) for subset, metric in found if metric]
+
+    def closed_in(self, subset: str, outcomes: Iterable[Outcome]) -> list[Outcome]:
+        """Those of a subset that are simply right or wrong."""
+        closed = (outcome for outcome in outcomes if outcome.is_closed)
+        if subset == ALL:
+            return [o for o in closed if self._protocol.pooled in (None, o.sample.kind)]
+        return [outcome for outcome in closed if outcome.sample.subset == subset]
+
+    def right_in(self, subset: str, outcomes: Iterable[Outcome]) -> Flags:
+        return np.array([outcome.correct for outcome in self.closed_in(subset, outcomes)], bool)
+
+    def row(
+        self, model: str, variant: str, scope: str, cell: tuple[str, str], estimate: Estimate
+    ) -> Row:
+        low, high = (None if cell[1] == "chance" else estimate.interval()) or (None, None)
+        where = (model, self.benchmark, variant, scope, *cell)
+        return Row(*where, estimate.value, low, high, None, round(estimate.n, 2))
 
     def rows(self, model: str, variant: str, scope: str, seeds: Sequence[Summary]) -> Iterator[Row]:
         """A seed in which a metric is undefined stays out of that metric's mean."""
@@ -66,14 +83,13 @@ class Scorer:
             found = [e for seed in seeds if (e := _cell(seed.get(subset, {}), metric))]
             defined = [estimate for estimate in found if not math.isnan(estimate.value)]
             n = round(sum(estimate.n for estimate in found) / len(seeds), 2)
-            where = (model, self._benchmark, variant, scope, subset, metric)
             if not defined:
+                where = (model, self.benchmark, variant, scope, subset, metric)
                 yield Row(*where, None, None, None, None, n)
                 continue
-            mean = combine(defined, 1 / len(defined), n, defined[0].is_share)
-            low, high = (None if metric == "chance" else mean.interval()) or (None, None)
+            mean = self.row(model, variant, scope, (subset, metric), mean_over_seeds(defined, n))
             spread = statistics.stdev(e.value for e in defined) if len(defined) > 1 else None
-            yield Row(*where, mean.value, low, high, spread, n)
+            yield replace(mean, sd=spread)
 
 
 def _cell(metrics: Mapping[str, Estimate], name: str) -> Estimate | None:
@@ -81,14 +97,3 @@ def _cell(metrics: Mapping[str, Estimate], name: str) -> Estimate | None:
     if name not in metrics and name in FAILURES and "unreadable" in metrics:
         return combine([metrics["unreadable"]], 0, metrics["unreadable"].n, is_share=True)
     return metrics.get(name)
-
-
-def write_rows(path: Path, rows: Iterable[Row]) -> None:
-    write_csv(path, [field.name for field in fields(Row)], map(astuple, rows))
-
-
-def read_rows(path: Path) -> list[Row]:
-    return [
-        Row(*cells[:6], *(float(cell) if cell else None for cell in cells[6:]))  # type: ignore[arg-type]
-        for cells in read_own_csv(path)
-    ]

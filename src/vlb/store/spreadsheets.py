@@ -2,10 +2,13 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
 from pathlib import Path
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from vlb.store.files import atomic_path
 
+T = TypeVar("T")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -34,3 +37,18 @@ def read_own_csv(path: Path) -> Iterator[list[str]]:
                 else cell
                 for cell in row
             ]
+
+
+def write_rows(path: Path, kind: type[Any], rows: Iterable[Any]) -> None:
+    """One line per instance of a dataclass, under the names of its fields."""
+    names = [field.name for field in fields(kind)]
+    write_csv(path, names, ([getattr(row, name) for name in names] for row in rows))
+
+
+def read_rows(path: Path, kind: type[T]) -> list[T]:
+    types = [get_args(hint) or (hint,) for hint in get_type_hints(kind).values()]
+
+    def value(cell: str, own: tuple[type, ...]) -> object:
+        return None if not cell and type(None) in own else own[0](cell)
+
+    return [kind(*map(value, cells, types)) for cells in read_own_csv(path)]

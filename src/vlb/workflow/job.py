@@ -17,7 +17,7 @@ from vlb.config.prompt import Prompt
 from vlb.config.root import Config
 from vlb.hashing import shard_of
 from vlb.models.chat import Chat
-from vlb.recipes import APPLICATION_ORDER, Recipe
+from vlb.recipes import Recipe, operators_of
 from vlb.records import BenchmarkInfo, Operator, Record, Sample
 from vlb.store.files import read_record, read_records, write_lines, write_records
 from vlb.store.hub import Checkpoint
@@ -49,11 +49,6 @@ class Spec(BaseModel):
 def given(setting: T | None) -> T:
     assert setting is not None, "the job's spec lacks a setting that it uses"
     return setting
-
-
-def operators_of(recipes: Iterable[Recipe]) -> list[Operator]:
-    used = {operator for recipe in recipes for operator in recipe.operators}
-    return [operator for operator in APPLICATION_ORDER if operator in used]
 
 
 @dataclass(frozen=True)
@@ -101,3 +96,7 @@ class Job:
     @cached_property
     def recipes(self) -> list[Recipe]:
         return [Recipe.parse(name) for name in self.spec.recipes]
+
+    @cached_property
+    def operators(self) -> list[Operator]:
+        return operators_of(self.recipes)

@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from itertools import product
 
-from vlb.bootstrap.requirements import needs_detector, needs_sam
+from vlb.bootstrap.requirements import needs_cutouts, needs_detector, needs_sam
 from vlb.config.benchmarks import FoilBuild, Imported, PopeBuild
 from vlb.config.bootstrap import RULES, DetectorGate
 from vlb.config.frozen import Frozen
 from vlb.config.root import Config
 from vlb.models.weights import checkpoints_of
-from vlb.recipes import VISUAL
-from vlb.records import Operator
+from vlb.recipes import VISUAL, operators_of
+from vlb.records import TASKS, Operator
 from vlb.store.hub import Checkpoint
 from vlb.workflow import layout
-from vlb.workflow.job import operators_of
+from vlb.workflow.job import Spec, given
 
 
 class Needs:
@@ -23,6 +23,13 @@ class Needs:
         # Snakemake asks for these many times per job.
         self._recipes = {name: config.recipes(name) for name in config.benchmarks}
         self._operators = {name: operators_of(own) for name, own in self._recipes.items()}
+
+    @classmethod
+    def of(cls, spec: Spec) -> "Needs":
+        return cls(given(spec.config), spec.unfinished)
+
+    def models_on(self, benchmark: str) -> list[str]:
+        return [model for model, name in self.pairs() if name == benchmark]
 
     def pairs(self) -> list[tuple[str, str]]:
         """Each model with each benchmark, apart from the unfinished."""
@@ -41,10 +48,14 @@ class Needs:
         return [] if self.is_frozen(benchmark) else self._operators[benchmark]
 
     def edits_images(self, benchmark: str) -> bool:
-        return any(operator in VISUAL for operator in self.operators(benchmark))
+        return any(operator in TASKS for operator in self.operators(benchmark))
+
+    def has_variants_to_make(self, benchmark: str) -> bool:
+        return bool(self._recipes[benchmark]) and not self.is_frozen(benchmark)
 
     def measures_fidelity(self, benchmark: str) -> bool:
-        return self.edits_images(benchmark) and self.config.bootstrap.fid_encoder is not None
+        has_encoder = self.config.bootstrap.fid_encoder is not None
+        return has_encoder and any(operator in VISUAL for operator in self.operators(benchmark))
 
     def grader(self, benchmark: str) -> str | None:
         source = self.config.benchmarks[benchmark]
@@ -122,6 +133,14 @@ class Needs:
             ]
         return list(dict.fromkeys(found))
 
+    def verdicts(self, benchmark: str) -> list[str]:
+        """Probes alone need none."""
+        shards = layout.shard_names(self.config.shards) if self.operators(benchmark) else []
+        return [
+            layout.JUDGED.format(benchmark=benchmark, shard=shard, round=number)
+            for shard, number in product(shards, (1, 2))
+        ]
+
     def variant_files(self, benchmark: str, *patterns: str) -> list[str]:
         combinations = product(patterns, self._recipes[benchmark], self.config.seeds_of(benchmark))
         return [
@@ -151,7 +170,7 @@ class Needs:
             *self.per_benchmark(layout.FIDELITY, benchmarks=measured),
             *self.predictions(),
             *self.grades(),
-            layout.METRICS,
+            *layout.SCORES,
         ]
 
     def markers(self) -> list[str]:
@@ -162,6 +181,6 @@ class Needs:
                 layout.EDITED_IMAGES.format(benchmark=name, shard=shard, seed=seed, round=number)
                 for shard, seed, number in product(shards, self.config.seeds, (1, 2))
             ]
-            if "V1" in self.operators(name):
+            if needs_cutouts(self.operators(name)):
                 found.append(layout.CUTOUT_IMAGES.format(benchmark=name))
         return found

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from vlb.config.bootstrap import DiffusionEditor
-from vlb.config.models import OpenAIModel, VllmModel, Weights
+from vlb.config.models import OpenAIModel, Plugged, VllmModel, Weights
 from vlb.workflow import layout
 from vlb.workflow.needs import Needs
 
@@ -19,7 +19,7 @@ _ONE_AT_A_TIME = "local_models"
 
 
 def gpus_of(section: object) -> int:
-    if not isinstance(section, Weights):
+    if not isinstance(section, Weights | Plugged):
         return 0
     asked = getattr(section, "gpus", None)
     return int(getattr(section, "device", "auto") not in ("cpu", "mps")) if asked is None else asked
@@ -120,7 +120,7 @@ class Placement:
         return attempt * (_MODEL_MB + _MB_PER_GPU * gpus if _weighted(sections) else _LIGHT_MB)
 
     def _minutes(self, wildcards: Wildcards, attempt: int) -> int:
-        is_slow = any(isinstance(s, Weights | OpenAIModel) for s in self._own(wildcards))
+        is_slow = any(isinstance(s, Weights | Plugged | OpenAIModel) for s in self._own(wildcards))
         return attempt * (_MODEL_MINUTES if is_slow else _LIGHT_MINUTES)
 
     def _gres(self, wildcards: Wildcards) -> str | None:
@@ -134,5 +134,5 @@ class Placement:
         return (cluster.gpu_partition if self._gpus(wildcards) else None) or cluster.partition
 
 
-def _weighted(sections: list[object]) -> list[Weights]:
-    return [section for section in sections if isinstance(section, Weights)]
+def _weighted(sections: list[object]) -> list[Weights | Plugged]:
+    return [section for section in sections if isinstance(section, Weights | Plugged)]

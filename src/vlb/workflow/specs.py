@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from vlb import plugins
 from vlb.config.benchmarks import Imported
 from vlb.config.frozen import Frozen
 from vlb.config.prompt import Prompt
@@ -49,7 +50,7 @@ def write_spec(config: Config, stage: str, settings: dict[str, Any]) -> str:
     if stage in _DOWNLOADS:
         spec = Spec(fingerprints=seen, cache=Path(), **settings)
     else:
-        seen["code"] = fingerprints.stage_code(stage)
+        seen |= {"code": fingerprints.stage_code(stage), **plugins.versions()}
         spec = Spec(fingerprints=seen, cache=config.cache_folder, **settings)
     data = spec.model_dump_json().encode()
     path = Path(layout.SPECS, f"{sha256(data)[:20]}.json")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from vlb.benchmarks.datasets import DATASETS, check_manual_download
+from vlb.bootstrap.requirements import needs_cutouts
 from vlb.bootstrap.templates import Templates
 from vlb.config.base import validate
 from vlb.config.loading import load_config, read_yaml
@@ -127,12 +128,8 @@ class Study(Needs):
         return [layout.DOWNLOADED.format(dataset=dataset.folder), *images]
 
     def cutouts(self, wildcards: Wildcards) -> list[str]:
-        patterns = (
-            (layout.CUTOUTS, layout.CUTOUT_IMAGES)
-            if "V1" in self.operators(wildcards.benchmark)
-            else ()
-        )
-        return self.per_benchmark(*patterns, benchmarks=[wildcards.benchmark])
+        names = [wildcards.benchmark] if needs_cutouts(self.operators(wildcards.benchmark)) else []
+        return self.per_benchmark(layout.CUTOUTS, layout.CUTOUT_IMAGES, benchmarks=names)
 
     def first_verdicts(self, wildcards: Wildcards) -> list[str]:
         own = dict(wildcards.items())

@@ -13,6 +13,10 @@ _CITES_OTHERS = re.compile(
 )
 
 
+def cites_other_options(sample: Sample) -> bool:
+    return any(map(_CITES_OTHERS.search, sample.options))
+
+
 def link_rotations(samples: Sequence[Sample]) -> list[Sample]:
     """Rotation k of question i has the index i + k times a million, or a larger power of ten."""
     by_id = {sample.id: sample for sample in samples}
@@ -45,7 +49,7 @@ def with_rotations(samples: Sequence[Sample]) -> Iterator[Sample]:
     """Each rotation moves every option one letter later. Options that cite others stay put."""
     for sample in samples:
         yield sample
-        if sample.kind != "choice" or any(map(_CITES_OTHERS.search, sample.options)):
+        if sample.kind != "choice" or cites_other_options(sample):
             continue
         count = len(sample.options)
         for turn in range(1, count):

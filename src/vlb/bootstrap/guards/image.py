@@ -1,10 +1,14 @@
 """Guards on image edits: first on the plan, to save the painting, then on the pixels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from vlb.bootstrap.cluster import Cluster, protected_regions, region_by_id
+from vlb.bootstrap.guards.counterfactual import check_reversal, needs_kept
 from vlb.bootstrap.questions import Needs, content_words
 from vlb.language.objects import Lexicon, with_look_alikes
+from vlb.recipes import is_plugin
 from vlb.records import Box, Operator, Scene, Step
 from vlb.store.masks import box_slices, region_bitmap
 from vlb.store.pixels import Bitmap, Pixels
@@ -12,6 +16,8 @@ from vlb.store.pixels import Bitmap, Pixels
 
 def why_inapplicable(operator: Operator, needs: Needs, scene: Scene | None) -> str | None:
     """Why no edit of this kind could be shown to be safe, whoever plans it."""
+    if is_plugin(operator):
+        return None
     if operator == "V3":
         return "the question is about position in the frame" if needs.about_the_frame else None
     if needs.about_everything:
@@ -36,29 +42,34 @@ def why_object_matters(name: str, needs: Needs, lexicon: Lexicon, adding: bool) 
 
 
 def check_plan(step: Step, mask: Bitmap, cluster: Cluster, unit: str) -> str | None:
-    needs, scene = cluster.needs[unit], cluster.scenes.get(step.image or "")
+    needs, scene = needs_kept(cluster, unit, [step]), cluster.scenes.get(step.image or "")
     if reason := why_inapplicable(step.operator, needs, scene):
         return reason
     if step.operator == "V3":
         return None
     removed = region_by_id(scene, step.region) if scene else None
     for name in filter(None, (step.object, removed.label if removed else None)):
-        if reason := why_object_matters(name, needs, cluster.lexicon, step.operator == "V1"):
+        if reason := why_object_matters(name, needs, cluster.lexicon, step.task == "add"):
             return reason
     return _why_covered(mask, scene, needs)
 
 
 def check_pixels(
-    before: Pixels, after: Pixels, kept: Box, scene: Scene | None, needs: Needs
+    before: Pixels, after: Pixels, steps: Sequence[Step], scene: Scene | None, needs: Needs
 ) -> str | None:
-    """`kept` is where the original frame lies in the edited image."""
+    whole: Box = (0, 0, before.shape[1], before.shape[0])
+    kept = next((step.box for step in steps if step.operator == "V3" and step.box), whole)
     same_frame = after[box_slices(kept)]
     if same_frame.shape != before.shape:
         return "the edit crops the image"
     changed = np.asarray((same_frame != before).any(axis=2))
     if after.shape == before.shape and not changed.any():
         return "the edit changes nothing"
-    return _why_covered(changed, scene, needs)
+    # A plug-in may touch every pixel, as a blur does, so only the judge can vouch for it.
+    if any(is_plugin(step.operator) for step in steps):
+        return None
+    reasons = (check_reversal(step, changed, scene) for step in steps)
+    return next(filter(None, reasons), None) or _why_covered(changed, scene, needs)
 
 
 def _why_covered(edited: Bitmap, scene: Scene | None, needs: Needs) -> str | None:

@@ -13,9 +13,9 @@ from vlb.bootstrap.planning import Impossible, Proposal, Task
 from vlb.config.bootstrap import RULES
 from vlb.language.coco_words import ALOFT, INDOORS, OUTDOORS, SURFACES
 from vlb.models.editors.cutouts import Cutout, surroundings
-from vlb.records import Box, Region, Step
+from vlb.records import Box, Region, Scene, Step
 from vlb.store.masks import bounding_box, box_slices, grow, region_bitmap, union
-from vlb.store.pixels import Pixels
+from vlb.store.pixels import Bitmap, Pixels
 
 _SMALLEST_REMOVAL, _LARGEST_REMOVAL = 0.0003, 0.15
 _SIZES = (0.22, 0.42)
@@ -39,6 +39,7 @@ class ImagePlanner:
         self._scene = cluster.scenes[sha]
         protected = protected_regions(self._scene, cluster.labels_asked(units))
         self._protected = union(protected, pixels.shape)
+        self._placer = Placer(self._scene, pixels, self._protected)
         self._harmless: dict[tuple[str, bool], bool] = {}
 
     def _is_harmless(self, label: str, adding: bool) -> bool:
@@ -83,15 +84,6 @@ class ImagePlanner:
             box=box,
         )
 
-    @cached_property
-    def _blocked(self) -> Pixels:
-        return np.asarray(cv2.integral(grow(self._protected, 2).astype(np.uint8)))
-
-    @cached_property
-    def _occupied(self) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
-        things = (r for r in self._scene.regions if r.label and r.label not in SURFACES)
-        return union(things, self._pixels.shape)
-
     def add(self, task: Task, cutouts: Sequence[Cutout]) -> Proposal:
         allowed = [cutout for cutout in cutouts if self._is_harmless(cutout.label, True)]
         if not allowed:
@@ -101,20 +93,44 @@ class ImagePlanner:
         affinity = [_affinity(cutout, here) + 0.6 * random.random() for cutout in allowed]
         ranked = [allowed[i] for i in np.argsort(affinity, kind="stable")[::-1]]
         for tried in (ranked[:_CUTOUTS_TRIED], ranked[_CUTOUTS_TRIED:]):
-            for shrink in _SHRINKING:
-                places = [(p, c) for c in tried if (p := self._best_place(c, shrink, random))]
-                if places:
-                    (_, box), cutout = min(places, key=lambda item: item[0][0])
-                    return Step(
-                        operator="V1",
-                        planner=RULES,
-                        image=task.image,
-                        object=cutout.label,
-                        cutout=cutout.id,
-                        licence=cutout.licence,
-                        box=box,
-                    )
+            if placed := self._placer.place(tried, random):
+                cutout, box = placed
+                return Step(
+                    operator="V1",
+                    planner=RULES,
+                    image=task.image,
+                    object=cutout.label,
+                    cutout=cutout.id,
+                    licence=cutout.licence,
+                    box=box,
+                )
         return Impossible("what the questions are about leaves no room for another object")
+
+
+class Placer:
+    """Finds where a cut-out can stand without touching the protected pixels."""
+
+    def __init__(self, scene: Scene, pixels: Pixels, protected: Bitmap) -> None:
+        self._scene, self._pixels, self._protected = scene, pixels, protected
+
+    @cached_property
+    def _blocked(self) -> Pixels:
+        return np.asarray(cv2.integral(grow(self._protected, 2).astype(np.uint8)))
+
+    @cached_property
+    def _occupied(self) -> Bitmap:
+        things = (r for r in self._scene.regions if r.label and r.label not in SURFACES)
+        return union(things, self._pixels.shape)
+
+    def place(
+        self, cutouts: Sequence[Cutout], random: np.random.Generator
+    ) -> tuple[Cutout, Box] | None:
+        """The one that fits best, at the largest size at which any does."""
+        for shrink in _SHRINKING:
+            if places := [(p, c) for c in cutouts if (p := self._best_place(c, shrink, random))]:
+                (_, box), cutout = min(places, key=lambda item: item[0][0])
+                return cutout, box
+        return None
 
     def _best_place(
         self, cutout: Cutout, shrink: float, random: np.random.Generator

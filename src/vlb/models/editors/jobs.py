@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
+from vlb.records import EditTask
 from vlb.store.pixels import Bitmap, Pixels
 
 
 @dataclass(frozen=True)
 class EditJob:
-    task: Literal["add", "remove", "outpaint"]
+    task: EditTask
     pixels: Pixels
     mask: Bitmap
     """The pixels to paint."""

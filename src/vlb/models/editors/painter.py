@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vlb.config.bootstrap import CompositeEditor, EditorSettings, PowerPaintEditor
+from vlb.config.bootstrap import CompositeEditor, EditorSettings, PluginEditor, PowerPaintEditor
 from vlb.hashing import digest, sha256
 from vlb.models.editors.composite import Composite
 from vlb.models.editors.cutouts import Cutout
 from vlb.models.editors.diffusion import Diffusers, PowerPaint
 from vlb.models.editors.jobs import EditJob, Editor, Refusal
+from vlb.models.plugin import PluginPainter
 from vlb.records import group_by
 from vlb.store.cache import Shelf
+from vlb.store.pixels import Pixels
 from vlb.store.workspace import Workspace
 
 
@@ -20,6 +22,8 @@ def make_editor(
 ) -> Editor:
     if isinstance(settings, CompositeEditor):
         return Composite(cutouts, workspace.images)
+    if isinstance(settings, PluginEditor):
+        return PluginPainter(settings)
     kind = PowerPaint if isinstance(settings, PowerPaintEditor) else Diffusers
     return kind(settings, workspace.hub)
 
@@ -47,6 +51,10 @@ class Painter:
             results |= self._paint_batch({key: missing[key] for key in batch})
         return [results[key] for key in keys]
 
+    def keep(self, pixels: Pixels) -> str:
+        """For a picture that needs no editor."""
+        return self._cache.images.put_pixels(pixels)
+
     def _key(self, job: EditJob) -> str:
         arrays = [sha256(array.tobytes()) for array in (job.pixels, np.packbits(job.mask))]
         return digest(
@@ -73,7 +81,7 @@ class Painter:
                 results[key] = frame
             else:
                 kept = np.where(job.mask[..., None], frame, job.pixels)
-                results[key] = self._cache.images.put_pixels(kept)
+                results[key] = self.keep(kept)
         for source, keys in group_by(batch, lambda key: batch[key][0]).items():
             self._shelf(source).put({key: _entry(results[key]) for key in keys})
         return results

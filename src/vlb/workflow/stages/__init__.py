@@ -5,6 +5,7 @@ from dataclasses import dataclass
 _SHARED = (
     "records.py",
     "recipes.py",
+    "plugins.py",
     "hashing.py",
     "config",
     "store",
@@ -23,7 +24,7 @@ class Stage:
         return (*_SHARED, *self.uses, f"workflow/stages/{self.module}.py")
 
 
-_MAKING = Stage("variants", ("bootstrap", "models"))
+_MAKING = Stage("variants", ("bootstrap", "models", "benchmarks/readers/circular.py"))
 _REPORTING = Stage("reporting", ("report", "scoring", "workflow/stages/scores.py"))
 STAGES = {
     "fetch_weights": Stage("inputs"),

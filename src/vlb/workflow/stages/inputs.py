@@ -4,13 +4,14 @@ from pathlib import Path
 
 from vlb.benchmarks import datasets
 from vlb.benchmarks.sources import Sources
+from vlb.bootstrap.requirements import needs_cutouts
 from vlb.config.frozen import Frozen
 from vlb.progress import log
 from vlb.records import Sample
 from vlb.store.downloads import Downloader
 from vlb.store.files import write_json, write_lines, write_records
 from vlb.workflow import freezing, layout
-from vlb.workflow.job import Job, given, operators_of
+from vlb.workflow.job import Job, given
 
 
 def _sources(job: Job) -> Sources:
@@ -40,7 +41,7 @@ def fetch_dataset(job: Job) -> None:
 def fetch_images(job: Job) -> None:
     sources = _sources(job)
     sources.fetch_images()
-    if "V1" in operators_of(job.recipes):
+    if needs_cutouts(job.operators):
         sources.cutouts(given(job.spec.bootstrap))
     write_lines(job.path(layout.FETCHED_IMAGES), [])
 

@@ -1,48 +1,102 @@
-"""The stage that writes metrics.csv."""
+"""The stage that turns predictions into metrics, comparisons and leak tests."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from vlb.benchmarks.grades import apply_grades
-from vlb.config.benchmarks import Imported
-from vlb.config.frozen import Frozen
-from vlb.records import ORIGINAL, Prediction, Sample
-from vlb.scoring.protocols import ALL
-from vlb.scoring.table import Row, Scorer, write_rows
+from vlb.benchmarks.grades import read_grades
+from vlb.errors import VlbError
+from vlb.memory import without_cycle_collection
+from vlb.records import Prediction, Sample
+from vlb.scoring.analysis import Analysis, Replies
+from vlb.scoring.comparisons import Comparison, corrected
+from vlb.scoring.items import Item, Said, items_of
+from vlb.scoring.leaks import Evidence, LeakRow, leak_rows, with_verdicts
+from vlb.scoring.table import Row, Scorer
+from vlb.store.spreadsheets import write_rows
 from vlb.workflow import layout
-from vlb.workflow.job import Job, given
+from vlb.workflow.job import Job
 from vlb.workflow.needs import Needs
 
 
+@dataclass
+class _Found:
+    """By model and benchmark."""
+
+    metrics: list[Row]
+    robustness: list[Row]
+    evidence: Evidence = field(default_factory=dict)
+
+
 def score(job: Job) -> None:
-    write_rows(job.path(layout.METRICS), all_rows(job))
+    write_scores(job, job.path)
 
 
-def all_rows(job: Job) -> Iterator[Row]:
-    for model, benchmark in Needs(given(job.spec.config), job.spec.unfinished).pairs():
-        yield from _rows(job, model, benchmark)
+@without_cycle_collection()
+def write_scores(job: Job, path_of: Callable[[str], Path]) -> None:
+    needs = Needs.of(job.spec)
+    found: dict[tuple[str, str], _Found] = {}
+    comparisons: list[Comparison] = []
+    for benchmark in needs.reported():
+        analysis = _analysis(job, needs, benchmark)
+        comparisons += analysis.comparisons
+        for model in needs.models_on(benchmark):
+            own = (analysis.metrics(model), analysis.robustness(model))
+            found[model, benchmark] = _Found(*own, analysis.leak_evidence(model))
+    leaks = [
+        row
+        for suspect, control in needs.config.leak_tests.items()
+        for model in needs.config.tested
+        if (model, suspect) in found and (model, control) in found
+        for row in leak_rows(
+            (model, suspect, control),
+            found[model, suspect].evidence,
+            found[model, control].evidence,
+        )
+    ]
+    ordered = [found[pair] for pair in needs.pairs()]
+    write_rows(path_of(layout.METRICS), Row, (r for own in ordered for r in own.metrics))
+    write_rows(path_of(layout.ROBUSTNESS), Row, (r for own in ordered for r in own.robustness))
+    write_rows(path_of(layout.COMPARISONS), Comparison, corrected(comparisons))
+    write_rows(path_of(layout.LEAKS), LeakRow, with_verdicts(leaks))
 
 
-def _rows(job: Job, model: str, benchmark: str) -> Iterator[Row]:
-    config = given(job.spec.config)
-    originals = list(job.read(layout.SAMPLES, Sample, benchmark=benchmark))
-    protocol = job.info(benchmark=benchmark).protocol
-    scorer = Scorer(benchmark, protocol, config.benchmarks[benchmark].parser, originals)
-    settings = config.benchmarks[benchmark]
-    graded = layout.GRADES if Needs(config).grader(benchmark) else layout.PREDICTIONS
-    predictions = list(job.read(graded, Prediction, model=model, benchmark=benchmark))
-    if isinstance(settings, Imported | Frozen) and settings.grades:
-        predictions = apply_grades(settings.grades, model, predictions, (s.id for s in originals))
-    said = {(p.variant, p.seed, p.id): p for p in predictions}
-    outcomes = [scorer.outcome(sample, said[ORIGINAL, None, sample.id]) for sample in originals]
-    yield from scorer.rows(model, ORIGINAL, ALL, [scorer.summary(outcomes)])
-    for recipe in (recipe.name for recipe in config.recipes(benchmark)):
-        everything, accepted = [], []
-        for seed in config.seeds_of(benchmark):
-            samples = job.read(
-                layout.VARIANT_SAMPLES, Sample, benchmark=benchmark, recipe=recipe, seed=seed
-            )
-            outcomes = [scorer.outcome(sample, said[recipe, seed, sample.id]) for sample in samples]
-            everything.append(scorer.summary(outcomes))
-            accepted.append(scorer.accepted_summary(outcomes))
-        yield from scorer.rows(model, recipe, ALL, everything)
-        yield from scorer.rows(model, recipe, "accepted", accepted)
+def _analysis(job: Job, needs: Needs, benchmark: str) -> Analysis:
+    """Samples are read once for all models, and only one recipe's are held at a time."""
+    config = needs.config
+
+    def items(pattern: str, **where: object) -> list[Item]:
+        return list(items_of(job.read(pattern, Sample, benchmark=benchmark, **where)))
+
+    originals = items(layout.SAMPLES)
+    protocol, parser = job.info(benchmark=benchmark).protocol, config.benchmarks[benchmark].parser
+    ids = {item.id for item in originals}
+    analysis = Analysis(
+        Scorer(benchmark, protocol, parser, originals),
+        originals,
+        {m: replies_of(job, needs, m, benchmark, ids) for m in needs.models_on(benchmark)},
+        config.baseline,
+    )
+    for recipe in config.recipes(benchmark):
+        seeds = config.seeds_of(benchmark)
+        analysis.add(
+            recipe, [items(layout.VARIANT_SAMPLES, recipe=recipe.name, seed=k) for k in seeds]
+        )
+    return analysis
+
+
+def replies_of(job: Job, needs: Needs, model: str, benchmark: str, ids: Container[str]) -> Replies:
+    """Predictions are stored in the order of the samples, so they are read along with them."""
+    pattern = layout.GRADES if needs.grader(benchmark) else layout.PREDICTIONS
+    predictions = job.read(pattern, Prediction, model=model, benchmark=benchmark)
+    table = getattr(needs.config.benchmarks[benchmark], "grades", None)
+    grades = read_grades(table, model, ids) if table else {}
+
+    def reply_to(item: Item) -> Said:
+        key, found = (*item.variant, item.id), next(predictions, None)
+        if found is None or (found.variant, found.seed, found.id) != key:
+            path = job.path(pattern, model=model, benchmark=benchmark)
+            raise VlbError(f"{path} does not match the samples at '{item.id}'; delete it and rerun")
+        return Said(found.reply, found.status, grades.get(key, found.grade))
+
+    return reply_to

@@ -9,9 +9,13 @@ from vlb.bootstrap.fidelity import local_fid
 from vlb.bootstrap.gates import make_gates
 from vlb.bootstrap.generation import Generator
 from vlb.bootstrap.judge import Judge
+from vlb.bootstrap.planners.counterfactual import CounterfactualPlanner
 from vlb.bootstrap.planners.model import ModelPlanner
+from vlb.bootstrap.planners.plugin import PluginPlanner
 from vlb.bootstrap.planners.rules import RulesPlanner
-from vlb.bootstrap.planning import ClusterPlan, Planner, plan_clusters
+from vlb.bootstrap.planning import ClusterPlan, Planner, Planners, plan_clusters
+from vlb.bootstrap.probes import probed
+from vlb.bootstrap.requirements import needs_cutouts
 from vlb.bootstrap.selection import select as select_variants
 from vlb.bootstrap.survey import Surveyor
 from vlb.bootstrap.templates import Templates
@@ -20,11 +24,12 @@ from vlb.models.editors.cutouts import Cutout
 from vlb.models.editors.painter import Painter, make_editor
 from vlb.models.embedder import Embedder
 from vlb.progress import log
+from vlb.recipes import PAIRED, is_plugin, to_make
 from vlb.records import Attempt, Sample, Scene, by_unit, group_by
 from vlb.store.files import write_records
 from vlb.store.spreadsheets import write_csv
 from vlb.workflow import layout
-from vlb.workflow.job import Job, given, operators_of
+from vlb.workflow.job import Job, given
 
 
 def _clusters(job: Job, scenes: str) -> list[Cluster]:
@@ -32,23 +37,25 @@ def _clusters(job: Job, scenes: str) -> list[Cluster]:
 
 
 def _cutouts(job: Job) -> list[Cutout]:
-    return list(job.read(layout.CUTOUTS, Cutout)) if "V1" in operators_of(job.recipes) else []
+    return list(job.read(layout.CUTOUTS, Cutout)) if needs_cutouts(job.operators) else []
 
 
 def survey(job: Job) -> None:
-    surveyor = Surveyor(given(job.spec.bootstrap), operators_of(job.recipes), job.workspace)
+    surveyor = Surveyor(given(job.spec.bootstrap), job.operators, job.workspace)
     write_records(job.path(layout.SURVEY), surveyor.survey(_clusters(job, layout.SCENES)))
 
 
 def plan(job: Job) -> None:
-    settings = given(job.spec.bootstrap)
-    planner: Planner = (
-        RulesPlanner(settings, _cutouts(job), job.workspace.images)
+    settings, cutouts, images = given(job.spec.bootstrap), _cutouts(job), job.workspace.images
+    own: Planner = (
+        RulesPlanner(settings, cutouts, images)
         if settings.planner == RULES
-        else ModelPlanner(job.chat(settings.planner), settings, _cutouts(job), job.workspace)
+        else ModelPlanner(job.chat(settings.planner), settings, cutouts, job.workspace)
     )
-    clusters, operators = _clusters(job, layout.SURVEY), operators_of(job.recipes)
-    plans = plan_clusters(clusters, planner, operators, job.spec.seeds, settings.attempts)
+    paired, added = CounterfactualPlanner(settings, cutouts, images), PluginPlanner()
+    planner = Planners(lambda op: paired if op in PAIRED else added if is_plugin(op) else own)
+    clusters = _clusters(job, layout.SURVEY)
+    plans = plan_clusters(clusters, planner, job.operators, job.spec.seeds, settings.attempts)
     by_seed = group_by(plans, lambda made: made.seed)
     for seed in job.spec.seeds:
         write_records(job.path(layout.PLANS, seed=seed), by_seed.get(seed, []))
@@ -66,12 +73,12 @@ def generate(job: Job) -> None:
     attempts = list(
         rounds.generate_round(
             [(clusters[made.cluster], made) for made in job.read(layout.PLANS, ClusterPlan)],
-            job.recipes,
+            to_make(job.recipes),
             [1] if is_first else range(2, settings.attempts + 1),
             None if is_first else rounds.still_open(job.read(layout.JUDGED, Attempt, round=1)),
             Generator(painters, workspace.images),
             make_gates(settings, workspace),
-            judged_later=settings.judge is not None,
+            settings.judge,
         )
     )
     images = {
@@ -98,23 +105,28 @@ def judge(job: Job) -> None:
 
 def select(job: Job) -> None:
     originals, info = list(job.read(layout.SAMPLES, Sample)), job.info()
-    files = product(job.spec.shards, (1, 2))
+    files = product(job.spec.shards if job.operators else (), (1, 2))
     attempts = (
         a for shard, n in files for a in job.read(layout.JUDGED, Attempt, shard=shard, round=n)
     )
     tried = group_by(attempts, lambda attempt: (attempt.recipe, attempt.seed))
-    for recipe in job.spec.recipes:
+    for recipe in job.recipes:
         statuses: Counter[str] = Counter()
         for seed in job.spec.seeds:
-            samples, kept = select_variants(originals, tried.pop((recipe, seed)))
-            where = {"recipe": recipe, "seed": seed}
+            samples, kept = originals, list[Attempt]()
+            if recipe.operators:
+                own = tried[recipe.unprobed.name, seed]
+                samples, kept = select_variants(originals, own, falls_back=not recipe.is_paired)
+            if recipe.probe:
+                samples = probed(samples, recipe, seed)
+            where = {"recipe": recipe.name, "seed": seed}
             write_records(job.path(layout.VARIANT_SAMPLES, **where), samples)
             write_records(job.path(layout.ATTEMPTS, **where), kept)
-            job.write_variant_info(info, recipe, seed)
+            job.write_variant_info(info, recipe.name, seed)
             statuses.update(sample.variant.status for sample in samples if sample.variant)
-        log.info(
-            "%s: %s", recipe, ", ".join(f"{n} {status}" for status, n in sorted(statuses.items()))
-        )
+            statuses += Counter({"left out": len(originals) - len(samples)})
+        counted = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
+        log.info("%s: %s", recipe.name, counted)
 
 
 def fidelity(job: Job) -> None:
@@ -122,7 +134,7 @@ def fidelity(job: Job) -> None:
     embedder = Embedder(encoder, job.workspace)
     originals = list(job.read(layout.SAMPLES, Sample))
     rows = []
-    for recipe in (recipe.name for recipe in job.recipes if recipe.visual):
+    for recipe in (own.name for own in job.recipes if own.needs_editor and own.is_bootstrapped):
         files = (
             job.read(layout.VARIANT_SAMPLES, Sample, recipe=recipe, seed=k) for k in job.spec.seeds
         )

@@ -1,0 +1,51 @@
+"""What other installed packages add, through entry points. docs/python.md has the contracts."""
+
+import inspect
+from functools import cache
+from importlib import metadata
+from typing import Any, Literal
+
+from vlb.errors import VlbError, did_you_mean, first_line
+
+Group = Literal["readers", "operators", "editors", "backends"]
+
+
+@cache
+def installed(group: Group) -> dict[str, metadata.EntryPoint]:
+    return {point.name: point for point in metadata.entry_points(group=f"vlb.{group}")}
+
+
+def _entry_point(group: Group, name: str) -> metadata.EntryPoint:
+    if name not in installed(group):
+        hint = did_you_mean(name, installed(group))
+        raise VlbError(f"no installed package adds '{name}' to vlb.{group}; {hint}")
+    return installed(group)[name]
+
+
+@cache
+def load(group: Group, name: str) -> Any:
+    point = _entry_point(group, name)
+    try:
+        return point.load()
+    except Exception as error:  # It is another package's code.
+        raise VlbError(f"the plug-in '{name}' does not load: {first_line(error)}") from None
+
+
+def create(group: Group, name: str, options: dict[str, Any]) -> Any:
+    kind = load(group, name)
+    try:
+        inspect.signature(kind).bind(**options)
+    except TypeError as error:
+        raise VlbError(f"the options of the plug-in '{name}' do not fit it: {error}") from None
+    return kind(**options)
+
+
+def version(group: Group, name: str) -> str:
+    """Identifies a plug-in in the cache, so a new version of its package runs afresh."""
+    point = _entry_point(group, name)
+    return f"{point.value} {point.dist.version if point.dist else ''}"
+
+
+def versions() -> dict[str, str]:
+    groups: tuple[Group, ...] = ("readers", "operators", "editors", "backends")
+    return {f"vlb.{g} {name}": version(g, name) for g in groups for name in sorted(installed(g))}

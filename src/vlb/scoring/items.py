@@ -1,0 +1,87 @@
+"""What scoring needs of a sample and of a prediction, small enough to hold a million."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from vlb.records import LETTERS, ORIGINAL, Kind, Prediction, ReplyStatus, Sample
+
+T = TypeVar("T")
+_META = ("object", "foil_word", "rotation", "task", "row", "source_id")
+
+
+@dataclass(slots=True)
+class Item:
+    """The fields are a sample's. Items share their lists and dicts, so none may be changed."""
+
+    id: str
+    kind: Kind
+    subset: str
+    cluster: str
+    unit: str
+    text: str
+    options: tuple[str, ...]
+    answers: tuple[str, ...]
+    labels: tuple[str, ...]
+    meta: dict[str, Any]
+    groups: dict[str, str]
+    previous: str | None
+    is_lettered: bool
+    has_picture_options: bool
+    image_count: int
+    variant: tuple[str, int | None]
+    """The recipe and the seed."""
+    is_accepted: bool
+
+    @property
+    def answer_texts(self) -> tuple[str, ...]:
+        if self.kind == "choice":
+            return tuple(self.options[LETTERS.index(letter)] for letter in self.answers)
+        return self.answers
+
+
+class Said(NamedTuple):
+    reply: str
+    status: ReplyStatus = "ok"
+    grade: str | None = None
+
+    @classmethod
+    def of(cls, prediction: Prediction) -> "Said":
+        return cls(prediction.reply, prediction.status, prediction.grade)
+
+
+def items_of(samples: Iterable[Sample]) -> Iterator[Item]:
+    seen: dict[Any, Any] = {}
+
+    def shared(value: T) -> T:
+        return seen.setdefault(value, value)  # type: ignore[no-any-return]
+
+    def shared_dict(values: dict[str, Any]) -> dict[str, Any]:
+        return values if "row" in values else seen.setdefault((dict, repr(values)), values)  # type: ignore[no-any-return]
+
+    for sample in samples:
+        history, meta, images = sample.variant, sample.meta, sample.images
+        pictured = bool(meta.get("picture_options")) or any(image.label for image in images)
+        yield Item(
+            sample.id,
+            sample.kind,
+            shared(sample.subset),
+            shared(sample.cluster),
+            sample.id if sample.unit == sample.id else sample.unit,
+            shared(sample.text),
+            shared(tuple(sample.options)),
+            shared(tuple(sample.answers)),
+            shared(tuple(sample.labels)),
+            shared_dict({key: meta[key] for key in _META if key in meta}),
+            shared_dict(sample.groups),
+            sample.previous,
+            pictured or not meta.get("options_in_text"),
+            pictured,
+            len(images),
+            shared((history.recipe, history.seed) if history else (ORIGINAL, None)),
+            history is not None and history.status == "accepted",
+        )
+
+
+def item_of(sample: Sample) -> Item:
+    return next(items_of([sample]))
