@@ -14,6 +14,7 @@ include: "rules/judge.smk"
 include: "rules/select.smk"
 include: "rules/infer.smk"
 include: "rules/score.smk"
+include: "rules/overlap.smk"
 include: "rules/report.smk"
 
 
@@ -46,3 +47,8 @@ rule variants:
 rule predictions:
     input:
         study.predictions(),
+
+
+rule overlap:
+    input:
+        study.overlap_files(),

@@ -1,11 +1,13 @@
 rule report:
-    """Write the page, the summary for the terminal and the manifest."""
+    """Write the page, its figures and tables, the summary for the terminal and the manifest."""
     input:
         study.artifacts(),
         study.markers(),
         study.all_weights(),
     output:
-        layout.REPORT,
+        report(layout.REPORT, category="Report"),
+        report(directory(layout.FIGURES), patterns=["{name}.svg"], category="Figures"),
+        report(directory(layout.TABLES), patterns=["{name}.csv"], category="Tables"),
         layout.SUMMARY,
         layout.MANIFEST,
     log:
@@ -24,8 +26,8 @@ rule partial_report:
     input:
         study.finished_files,
     output:
-        layout.PARTIAL_REPORT,
-        layout.PARTIAL_METRICS,
+        layout.partial(layout.REPORT),
+        [layout.partial(path) for path in layout.SCORES],
     log:
         "logs/partial_report.log",
     localrule: True

@@ -44,3 +44,20 @@ rule score:
         job=study.command("score"),
     shell:
         "{params.job:q} {log:q}"
+
+
+rule review:
+    """Count the reviewers' votes."""
+    input:
+        study.variants(layout.VARIANT_SAMPLES, layout.ATTEMPTS),
+    output:
+        layout.REVIEW,
+    log:
+        "logs/review.log",
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    params:
+        job=study.command("review"),
+    shell:
+        "{params.job:q} {log:q}"

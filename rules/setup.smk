@@ -8,6 +8,8 @@ wildcard_constraints:
     benchmark=one_of(study.config.benchmarks),
     model=one_of(study.config.models),
     shard=one_of(study.shards),
+    corpus=one_of(study.corpora),
+    part=one_of(study.corpus_parts),
     seed=r"\d+",
     round="1|2",
 

@@ -1,6 +1,6 @@
 """Fresh, checked variants of vision-language benchmarks.
 
-The commands, the config and the stored formats are the public interface. Modules are internal.
+The commands, the config, the stored formats and `vlb.api` are public. Other modules are internal.
 """
 
 __version__ = "0.1.0"

@@ -51,6 +51,6 @@ def require(module: str, extra: str) -> Any:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise VlbError(
-            f"this step needs the package '{error.name}': "
-            f'run pip install ".[{extra}]" in the vlb folder'
+            f"this step needs the package '{error.name}'; where vlb is installed, run: "
+            f'pip install "vlb[{extra}]"'
         ) from None

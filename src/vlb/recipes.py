@@ -1,6 +1,6 @@
 """Recipes: which operators make a variant, in which order, and how hard that is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from vlb import plugins
@@ -25,6 +25,13 @@ BUILT_IN = (*VISUAL, *TEXTUAL, *PAIRED)
 
 def is_plugin(operator: Operator) -> bool:
     return operator not in BUILT_IN
+
+
+def can_reverse(counterfactual: Operator, kind: str, answers: Sequence[str]) -> bool:
+    """Whether it could change such a sample's answer."""
+    if counterfactual == "permute":
+        return kind == "choice"
+    return kind == "yes_no" and [*answers] == ["yes" if counterfactual == "erase" else "no"]
 
 
 def changes_pixels(operator: Operator) -> bool:

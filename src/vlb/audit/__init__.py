@@ -1,1 +1,1 @@
-"""Measurements of how far the variants and the scores can be trusted."""
+"""Checks on the benchmarks and on our own checks: overlap, human review and calibration."""

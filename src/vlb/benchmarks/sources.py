@@ -17,6 +17,7 @@ from vlb.benchmarks.foil.build import Miner, build_foil
 from vlb.benchmarks.labelling import label_photographs, tabulated_objects
 from vlb.benchmarks.pope import build_pope
 from vlb.benchmarks.readers import READERS
+from vlb.benchmarks.readers.plugin import read_by_plugin
 from vlb.benchmarks.readers.reading import narrowed
 from vlb.config.benchmarks import BenchmarkSettings, CocoBuild, FoilBuild, Imported, PopeBuild
 from vlb.config.bootstrap import Bootstrap
@@ -169,7 +170,8 @@ class Sources:
             path = (
                 self._unpacked(settings.path) if settings.path.suffix == ".zip" else settings.path
             )
-        draft = narrowed(READERS[settings.format or ""](path, settings), settings, self._images)
+        read = READERS.get(settings.format or "", read_by_plugin)
+        draft = narrowed(read(path, settings), settings, self._images)
         draft.coco = self.photographs.coco if self.photographs else None
         if draft.protocol == "mme" and (tasks := len({s.subset for s in draft.samples})) < len(
             MME_TASKS

@@ -72,10 +72,7 @@ class ClipScore:
     def _threshold(self) -> float:
         if self._settings.threshold is not None:
             return self._settings.threshold
-        config = self._embedder.architecture
-        family = config.get("model_type")
-        if family == "siglip":
-            family = f"siglip-{config.get('vision_config', {}).get('hidden_size', 768)}"
+        family = self._embedder.family
         if family not in _CLIPSCORE_THRESHOLDS:
             raise VlbError(f"bootstrap.gates: set a clipscore threshold for {self._settings.model}")
         return _CLIPSCORE_THRESHOLDS[family]

@@ -2,14 +2,73 @@
 
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from vlb.cli.upkeep import DEFAULT_CONFIG, ConfigFile
-from vlb.errors import VlbError, did_you_mean
+from vlb.cli.upkeep import DEFAULT_CONFIG, ConfigFile, known_benchmark
+from vlb.errors import VlbError
 
 app = typer.Typer()
+
+
+@app.command()
+def review(
+    config_file: ConfigFile = DEFAULT_CONFIG,
+    task: Annotated[
+        Literal["variants", "labels", "grades"],
+        typer.Option(help="Check variants, label the originals, or grade open replies."),
+    ] = "variants",
+    benchmark: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this one. Can be repeated.")
+    ] = None,
+    recipe: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this one. Can be repeated.")
+    ] = None,
+    size: Annotated[int, typer.Option(min=1, help="Samples per benchmark and recipe.")] = 100,
+    seed: Annotated[int, typer.Option(help="Seeds the draw.")] = 0,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path(
+        "review.html"
+    ),
+) -> None:
+    """Draw samples of ./results into a page on which people vote."""
+    from vlb.config.loading import load_config
+    from vlb.store.files import write_lines
+    from vlb.workflow.reviewing import Draw
+
+    config = load_config(config_file)
+    names = [
+        known_benchmark(name, config.benchmarks)
+        for name in dict.fromkeys(benchmark or config.benchmarks)
+    ]
+    page, count = Draw(config, task, recipe or [], size, seed).page(names)
+    write_lines(out, [page])
+    typer.echo(
+        f"Wrote {out} (items: {count:,}; {len(page) / 1e6:,.1f} MB). List the saved votes under review.votes."
+    )
+
+
+@app.command()
+def threshold(
+    photographs: Annotated[Path, typer.Argument(metavar="DIR")],
+    encoder: Annotated[str, typer.Option(metavar="MODEL", help="A hub id or a folder.")],
+    limit: Annotated[int, typer.Option(min=1, help="The most photographs to use.")] = 500,
+) -> None:
+    """Measure an encoder's overlap threshold on different photographs and worn copies of them."""
+    from vlb.audit.overlap.thresholds import photographs_in, separation
+    from vlb.config.base import validate
+    from vlb.config.overlap import Encoder
+    from vlb.models.embedder import Embedder
+    from vlb.store.workspace import Workspace
+
+    with Workspace.scratch() as workspace:
+        embedder = Embedder(validate(Encoder, {"model": encoder}), workspace)
+        found = separation(photographs_in(photographs, limit), embedder)
+    kept, mistaken = ((own > found.threshold).mean() for own in (found.copies, found.strangers))
+    typer.echo(
+        f"threshold: {found.threshold}\nOf {len(found.copies)} photographs, {kept:.1%} match their "
+        f"own copy, and {mistaken:.1%} another's."
+    )
 
 
 @app.command()
@@ -32,7 +91,7 @@ def calibrate(
     from vlb.config.benchmarks import PopeBuild
     from vlb.config.frozen import Frozen
     from vlb.config.loading import load_config
-    from vlb.report.scores import plain_table
+    from vlb.report.terminal import plain_table
     from vlb.store.benchmark import Benchmark
     from vlb.store.downloads import Downloader
     from vlb.store.spreadsheets import write_csv
@@ -47,9 +106,7 @@ def calibrate(
         raise VlbError(
             f"{config_file} has no benchmark with 'build: pope'; name one with --benchmark"
         )
-    if name not in config.benchmarks:
-        raise VlbError(f"unknown benchmark '{name}'; {did_you_mean(name, config.benchmarks)}")
-    settings = config.benchmarks[name]
+    settings = config.benchmarks[known_benchmark(name, config.benchmarks)]
     if isinstance(settings, Frozen):
         raise VlbError(f"'{name}' is frozen, and has no annotations to cut objects from")
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,6 +1,5 @@
 """Commands that build, import, score and export one benchmark, without the workflow."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,42 +23,22 @@ Extra = Annotated[
 def _settings(values: dict[str, Any], extra: list[str] | None) -> Any:
     import yaml
 
-    from vlb.config.base import Settings, validate
-    from vlb.config.benchmarks import FoilBuild, Imported, PopeBuild
+    from vlb.benchmarks.standalone import settings_from
 
-    given = {key: value for key, value in values.items() if value is not None}
+    given = dict(values)
     for pair in extra or ():
         key, equals, text = pair.partition("=")
         try:
             given[key] = yaml.safe_load(text) if equals else True
         except yaml.YAMLError:
             raise VlbError(f"--set {key}: '{text}' is not valid YAML") from None
-    builds: dict[str | None, type[Settings]] = {
-        "pope": PopeBuild,
-        "foil": FoilBuild,
-        None: Imported,
-    }
-    if given.get("build") not in builds:
-        raise VlbError(
-            f"cannot build '{given['build']}'; {did_you_mean(given['build'], ('pope', 'foil'))}"
-        )
-    return validate(builds[given.get("build")], given)
+    return settings_from(given)
 
 
 def _write(settings: Any, out: Path) -> None:
-    from vlb.benchmarks.sources import Sources
-    from vlb.store.files import staged
-    from vlb.store.workspace import Workspace
+    from vlb.benchmarks.standalone import write_alone
 
-    if settings.dataset not in (None, "demo") or getattr(settings, "needs_labels", False):
-        raise VlbError(
-            "downloads and unannotated photographs need the workflow, or 'vlb label' first"
-        )
-    if getattr(settings, "miner", None) and settings.miner.captioner:
-        raise VlbError("miner.captioner names a model of a config, so it needs the workflow")
-    with staged(out) as folder, tempfile.TemporaryDirectory() as scratch:
-        workspace = Workspace.at(folder / "images", Path(scratch), Path(scratch))
-        info = Sources(settings, workspace).write(folder)
+    info = write_alone(settings, out)
     counts = "; ".join(f"{name}: {count:,}" for name, count in info.counts.items())
     pixels = "" if info.images or not info.counts["images"] else ", without pixels"
     typer.echo(
@@ -101,7 +80,8 @@ def import_benchmark(
 ) -> None:
     """Read a benchmark's files.
 
-    FORMAT is tsv, parquet, csv, jsonl, xlsx, pope, foil, valse, mme, demon, owleval or captions.
+    FORMAT is tsv, parquet, csv, jsonl, xlsx, pope, foil, valse, mme, demon, owleval, captions, or
+    one that a plug-in adds.
     """
     values = {"format": format_name, "path": path, "images": images}
     _write(_settings(values | {"splits": splits, "limit": limit, "seed": seed}, extra), out)

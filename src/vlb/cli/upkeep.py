@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-import tempfile
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +15,12 @@ ConfigFile = Annotated[Path, typer.Argument(metavar="[CONFIG]")]
 DEFAULT_CONFIG = Path("config.yaml")
 
 
+def known_benchmark(name: str, known: Collection[str]) -> str:
+    if name not in known:
+        raise VlbError(f"unknown benchmark '{name}'; {did_you_mean(name, known)}")
+    return name
+
+
 @app.command()
 def doctor(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
     """Check the config, GPUs, SLURM and weights, and try each model and editor once."""
@@ -24,8 +30,7 @@ def doctor(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
     from vlb.workflow.layout import PINS
 
     config, failed = load_config(config_file), []
-    with tempfile.TemporaryDirectory() as scratch:
-        workspace = Workspace.at(Path(scratch, "images"), Path(scratch), Path(PINS))
+    with Workspace.scratch(pins=Path(PINS)) as workspace:
         for finding in Doctor(config, workspace, Path("logs/doctor")).examine():
             typer.echo(f"{'ok' if finding.ok else 'FAILED':<7}{finding.subject}: {finding.detail}")
             failed += [] if finding.ok else [finding.subject]
@@ -37,7 +42,7 @@ def doctor(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
 def estimate(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
     """Print the edits, model calls and jobs of a run on a cold cache, and their cost."""
     from vlb.config.loading import load_config
-    from vlb.report.scores import plain_table
+    from vlb.report.terminal import plain_table
     from vlb.workflow import estimate as estimation
 
     config = load_config(config_file)
@@ -96,11 +101,8 @@ def freeze(
     from vlb.workflow import freezing
 
     config = load_config(config_file)
-    if benchmark not in config.benchmarks:
-        raise VlbError(
-            f"unknown benchmark '{benchmark}'; {did_you_mean(benchmark, config.benchmarks)}"
-        )
-    typer.echo(f"Wrote {out}, sha256 {freezing.freeze(config, benchmark, out)}")
+    sha = freezing.freeze(config, known_benchmark(benchmark, config.benchmarks), out)
+    typer.echo(f"Wrote {out}, sha256 {sha}")
 
 
 @app.command()
@@ -126,7 +128,7 @@ def cache(
     ] = None,
 ) -> None:
     """Show the size of a cache, or prune it. Results keep their own images."""
-    from vlb.report.scores import plain_table
+    from vlb.report.terminal import plain_table
     from vlb.store.cache import Cache
 
     store = Cache(folder)

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Discriminator,
     Field,
@@ -13,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from vlb import plugins
 from vlb.config.base import (
     LocalFile,
     LocalFolder,
@@ -33,6 +35,9 @@ from vlb.errors import did_you_mean
 FoilTask = Literal["T1", "T2_nouns", "T2_words", "T3"]
 FoilTasks = Annotated[list[FoilTask], OneOrMany, Field(min_length=1)]
 FOIL_TASKS: tuple[FoilTask, ...] = ("T1", "T2_nouns", "T2_words", "T3")
+
+
+_FORMATS = "tsv parquet csv jsonl xlsx pope foil valse mme demon owleval captions".split()
 
 
 class BenchmarkBase(Settings):
@@ -190,6 +195,13 @@ class FoilBuild(CocoBuild):
         ]
 
 
+def _known_format(name: str) -> str:
+    known = [*_FORMATS, *plugins.installed("readers")]
+    if name not in known:
+        raise ValueError(f"unknown value '{name}'; {did_you_mean(name, known)}")
+    return name
+
+
 class Imported(BenchmarkBase):
     """A known download, or files of your own."""
 
@@ -208,24 +220,9 @@ class Imported(BenchmarkBase):
         | None
     ) = None
     """A known download, in place of `format` and `path`."""
-    format: (
-        Literal[
-            "tsv",
-            "parquet",
-            "csv",
-            "jsonl",
-            "xlsx",
-            "pope",
-            "foil",
-            "valse",
-            "mme",
-            "demon",
-            "owleval",
-            "captions",
-        ]
-        | None
-    ) = None
-    """How to read `path`."""
+    format: Annotated[str, AfterValidator(_known_format)] | None = None
+    """How to read `path`: `tsv`, `parquet`, `csv`, `jsonl`, `xlsx`, `pope`, `foil`, `valse`,
+    `mme`, `demon`, `owleval`, `captions`, or a plug-in's name."""
     path: LocalPath | None = None
     """A file, a folder, or a zip archive of a folder."""
     protocol: Literal["generic", "pope", "mme", "mmbench", "seed", "captions"] | None = None

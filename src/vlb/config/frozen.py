@@ -41,7 +41,9 @@ class Frozen(Settings):
         try:
             for name in self.header.recipes:
                 Recipe.parse(name)
-        except (zipfile.BadZipFile, KeyError, VlbError):
+        except VlbError as error:
+            raise problem_at("frozen", f"{self.frozen} needs a plug-in: {error}") from None
+        except (zipfile.BadZipFile, KeyError):
             raise problem_at("frozen", f"{self.frozen} is not a bundle from 'vlb freeze'") from None
         except ValidationError:
             raise problem_at("frozen", f"{self.frozen} is damaged, or needs a newer vlb") from None

@@ -12,6 +12,7 @@ from vlb.config.cluster import Cluster
 from vlb.config.frozen import Frozen
 from vlb.config.models import ChatModel, family_of
 from vlb.config.overlap import Overlap
+from vlb.config.review import Review
 from vlb.errors import VlbError, did_you_mean
 from vlb.recipes import COUNTERFACTUALS, SHORTHANDS, Recipe, with_companions
 
@@ -39,6 +40,8 @@ class Config(Settings):
     counterfactuals, unless they list some."""
     overlap: Overlap | None = None
     """Training corpora to look for the benchmarks in."""
+    review: Review = Review()
+    """Votes from human review."""
     shards: PositiveInt = 1
     """The jobs that each benchmark is split into. It changes no result."""
     cache: AnyPath | None = None

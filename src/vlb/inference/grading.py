@@ -9,7 +9,7 @@ from vlb.models.requests import Picture, Request, user
 from vlb.records import GRADES, Prediction, Sample
 from vlb.scoring.parsers import read_choice
 
-_RUBRIC = (
+RUBRIC = (
     "correct and complete",
     "acceptable, with small faults",
     "on the task, but with serious errors",
@@ -26,7 +26,7 @@ def grade(
     asked = [key for key, (_, p) in by_key.items() if p.status in ("ok", "truncated")]
     replies = chat.ask(_request(key, by_key) for key in asked)
     grades = {
-        key: read_choice(reply.text, _RUBRIC) for key, reply in zip(asked, replies, strict=True)
+        key: read_choice(reply.text, RUBRIC) for key, reply in zip(asked, replies, strict=True)
     }
     return [
         p.model_copy(update={"grade": grades.get(key, GRADES[-1])})
@@ -40,7 +40,7 @@ def _request(key: Key, by_key: dict[Key, tuple[Sample, Prediction]]) -> Request:
         turns.insert(0, by_key[key_of(turns[0][0], previous)])
     talk = "\n".join(f"Question: {s.text}\nReply: {without_reasoning(p.reply)}" for s, p in turns)
     scale = "\n".join(
-        f"{letter}. {meaning}" for letter, meaning in zip(GRADES, _RUBRIC, strict=True)
+        f"{letter}. {meaning}" for letter, meaning in zip(GRADES, RUBRIC, strict=True)
     )
     prompt = (
         f"An assistant was asked about this image.\n{talk}\n\nHow good is its last "

@@ -1,9 +1,10 @@
 """Image and text embeddings from CLIP, SigLIP or a plain image encoder, cached."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,21 @@ from vlb.config.models import Weights
 from vlb.errors import VlbError
 from vlb.hashing import digest, sha256
 from vlb.models.weights import checkpoint_of, loading, pick_device
+from vlb.progress import track
 from vlb.store.files import read_json
 from vlb.store.pixels import Pixels
 from vlb.store.workspace import Workspace
 
 Vectors = NDArray[np.float32]
+T = TypeVar("T")
 _BATCH = 16
+_DEFAULT_WIDTH = 768
+
+
+def batches(items: Iterable[T], size: int = _BATCH) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 class Embedder:
@@ -36,10 +46,32 @@ class Embedder:
         keys = [digest(text) for text in texts]
         return self._cached(source or digest("texts"), keys, texts, self._embed_texts)
 
+    def uncached(self, pictures: Sequence[Pixels]) -> Vectors:
+        return np.concatenate([_pooled(self._embed_images(own)) for own in batches(pictures)])
+
+    def stored(self, hashes: Sequence[str]) -> Vectors:
+        """One row per stored image, without decoding those that are cached."""
+        rows = []
+        for batch in track(list(batches(hashes)), "embed"):
+            shelves = {
+                h: self._workspace.cache.shelf("embeddings", self.revision, h) for h in batch
+            }
+            if missing := [sha for sha, shelf in shelves.items() if sha not in shelf]:
+                made = self.uncached([self._workspace.images.pixels(sha) for sha in missing])
+                for sha, row in zip(missing, made, strict=True):
+                    shelves[sha].put({sha: _as_text(row)})
+            rows += [_from_text(shelves[sha][sha]) for sha in batch]
+        return np.stack(rows)
+
     @cached_property
-    def architecture(self) -> dict[str, Any]:
-        folder = self._workspace.hub.path(checkpoint_of(self._settings))
-        return dict(read_json(folder / "config.json"))
+    def family(self) -> str:
+        """Names the encoders that share a scale of similarity, as in `clip` or `siglip-768`."""
+        config = read_json(self._workspace.hub.path(checkpoint_of(self._settings)) / "config.json")
+        kind, width = (
+            config.get("model_type"),
+            config.get("vision_config", config).get("hidden_size"),
+        )
+        return "clip" if kind == "clip" else f"{kind}-{width or _DEFAULT_WIDTH}"
 
     def _cached(
         self, source: str, keys: list[str], items: Sequence[Any], embed: Callable[[list[Any]], Any]
@@ -47,16 +79,14 @@ class Embedder:
         by_key = dict(zip(keys, items, strict=True))
 
         def run(missing: list[str]) -> list[str]:
-            batches = (missing[i : i + _BATCH] for i in range(0, len(missing), _BATCH))
-            outputs = (embed([by_key[key] for key in batch]) for batch in batches)
-            rows = (row for output in outputs for row in _pooled(output))
-            return [base64.b64encode(row.astype("<f4").tobytes()).decode() for row in rows]
+            outputs = (embed([by_key[key] for key in batch]) for batch in batches(missing))
+            return [_as_text(row) for output in outputs for row in _pooled(output)]
 
-        stored = self._workspace.cache.shelf("embeddings", self._revision, source).fetch(keys, run)
-        return np.stack([np.frombuffer(base64.b64decode(row), dtype="<f4") for row in stored])
+        stored = self._workspace.cache.shelf("embeddings", self.revision, source).fetch(keys, run)
+        return np.stack([_from_text(row) for row in stored])
 
     @cached_property
-    def _revision(self) -> str:
+    def revision(self) -> str:
         return self._workspace.hub.revision(checkpoint_of(self._settings))
 
     @cached_property
@@ -88,6 +118,14 @@ class Embedder:
             texts, padding="max_length", max_length=length, truncation=True, return_tensors="pt"
         )
         return model.get_text_features(**inputs.to(model.device))
+
+
+def _as_text(row: Vectors) -> str:
+    return base64.b64encode(row.astype("<f4").tobytes()).decode()
+
+
+def _from_text(text: str) -> Vectors:
+    return np.frombuffer(base64.b64decode(text), dtype="<f4")
 
 
 def _pooled(output: Any) -> Vectors:

@@ -1,1 +1,1 @@
-"""The report page and the score table for the terminal."""
+"""What people read: the report with its figures and tables, the review page, the terminal."""

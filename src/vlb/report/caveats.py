@@ -1,61 +1,140 @@
 """What a reader should know before believing the scores."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
+from statistics import fmean
 
+from vlb.config.bootstrap import CompositeEditor
 from vlb.config.frozen import Frozen
 from vlb.config.root import Config
-from vlb.recipes import Recipe
-from vlb.records import BenchmarkInfo
+from vlb.recipes import Recipe, to_make
+from vlb.records import ORIGINAL
+from vlb.report.numbers import counted, listed, number
+from vlb.report.results import Results
+from vlb.scoring.estimates import FEW_IMAGES
+from vlb.scoring.protocols import ALL
 
-FEW_IMAGES = 30
+_MANY_UNCHANGED, _MANY_UNREADABLE = 0.2, 0.05
+# Two benchmarks that differ only in these are built the same way.
+_SOURCE_KEYS = {
+    "images",
+    "instances",
+    "captions",
+    "objects",
+    "dataset",
+    "path",
+    "frozen",
+    "limit",
+    "fraction",
+    "seed",
+    "variants",
+}
 
 
 def _made_here(config: Config, benchmarks: Iterable[str]) -> list[Recipe]:
     own = (name for name in benchmarks if not isinstance(config.benchmarks[name], Frozen))
-    return [recipe for name in own for recipe in config.recipes(name)]
+    return to_make(recipe for name in own for recipe in config.recipes(name))
+
+
+def _is_judged(config: Config, recipes: Iterable[Recipe]) -> bool:
+    judge = config.bootstrap.judge
+    return judge is not None and any(judge.counterfactuals or not r.is_paired for r in recipes)
 
 
 def judge_caveat(config: Config) -> str | None:
-    judge = config.bootstrap.judge
-    if judge is None or not _made_here(config, config.benchmarks):
+    judge, relatives = config.bootstrap.judge, config.relatives_of_the_judge
+    if not (judge and relatives and _is_judged(config, _made_here(config, config.benchmarks))):
         return None
-    weights = config.models[judge.model].model
-    if all(config.models[name].model != weights for name in config.tested):
-        return None
-    return (
-        f"The judge '{judge.model}' is also under test. A judge keeps the variants that it can "
-        "answer, which flatters its own scores."
+    who = (
+        "is also under test"
+        if judge.model in relatives
+        else f"is of the family of {listed(relatives)}"
     )
+    return (
+        f"The judge '{judge.model}' {who}. A judge keeps the variants that it can answer, which "
+        "flatters its own family's scores."
+    )
+
+
+def _uses_light_editor(config: Config, recipes: Iterable[Recipe]) -> bool:
+    own = config.bootstrap
+    editors = (own.editors[r.editor] if r.editor else own.editor for r in recipes if r.needs_editor)
+    return any(isinstance(editor, CompositeEditor) for editor in editors)
 
 
 def making_caveats(config: Config, benchmarks: Iterable[str]) -> list[str]:
     """How the variants were made. A frozen bundle carries these along."""
     recipes, judge, found = _made_here(config, benchmarks), config.bootstrap.judge, []
-    if recipes and judge:
+    if judge and _is_judged(config, recipes):
         found.append(
-            f"The variants were judged by {PurePath(config.models[judge.model].model).name}."
+            f"The variants were judged by {PurePath(config.models[judge.model].model).name or judge.model}."
         )
     elif recipes:
-        found.append("No judge model was set, so guards and gates alone selected the variants.")
-    if config.bootstrap.composite_editors and any(recipe.visual for recipe in recipes):
+        found.append("No judge model was asked, so guards and gates alone selected the variants.")
+    if _uses_light_editor(config, recipes):
         found.append(
             "The composite editor pastes cut-outs and copies patches. Its edits are cruder than "
             "those of the paper's diffusion model."
         )
+    reversing = [r for r in recipes if r.operators in (("erase",), ("add",))]
+    is_painted = any(not _uses_light_editor(config, [recipe]) for recipe in reversing)
+    if (
+        is_painted
+        and not _is_judged(config, reversing)
+        and not any(g.name != "aesthetic" for g in config.bootstrap.gates)
+    ):
+        found.append(
+            "No gate or judge checked that the editor really erased or added each object, so the "
+            "counterfactuals' labels may be wrong."
+        )
     return found
 
 
-def caveats(
-    config: Config, benchmarks: Mapping[str, BenchmarkInfo], unfinished: Sequence[tuple[str, str]]
+def study_caveats(
+    config: Config, benchmarks: Sequence[Results], unfinished: Sequence[tuple[str, str]]
 ) -> list[str]:
     missing = ", ".join(f"{model} on {benchmark}" for model, benchmark in unfinished)
     found = [missing and f"This report is partial. It lacks {missing}.", judge_caveat(config)]
-    sizes = {name: info.counts["images"] for name, info in benchmarks.items()}
-    if few := [f"'{name}' has {count}" for name, count in sizes.items() if 0 < count < FEW_IMAGES]:
+    if few := [f"'{own.name}' has {own.images}" for own in benchmarks if own.images < FEW_IMAGES]:
         found.append(
             f"So few images only show the flow ({', '.join(few)}): neither the scores nor their "
             "intervals say much about a model."
         )
-    found += [f"'{name}': {note}" for name, info in benchmarks.items() for note in info.notes]
-    return [caveat for caveat in (*found, *making_caveats(config, benchmarks)) if caveat]
+    found += [f"'{own.name}': {note}" for own in benchmarks for note in own.info.notes]
+    names = [own.name for own in benchmarks]
+    return [caveat for caveat in (*found, *making_caveats(config, names)) if caveat]
+
+
+def finding_caveats(
+    config: Config,
+    results: Results,
+    models: Sequence[str],
+    variants: Sequence[str] = (),
+    images: int | None = None,
+) -> Iterator[str]:
+    """Short ones, for a finding about these models and variants."""
+    if (images := results.images if images is None else images) < FEW_IMAGES:
+        yield f"only {counted(images, 'image')}"
+    for model in models:
+        rows = (
+            results.row(model, variant, (ALL, "unreadable")) for variant in (ORIGINAL, *variants)
+        )
+        if (worst := max((row.value or 0 for row in rows if row), default=0)) > _MANY_UNREADABLE:
+            yield f"{'up to ' * bool(variants)}{number(worst)}% of {model}'s replies are unreadable"
+    recipes = [recipe for recipe in results.recipes if recipe.name in variants]
+    shares = [1 - results.yields[r.name].acceptance for r in recipes if r.is_bootstrapped]
+    if shares and fmean(shares) > _MANY_UNCHANGED:
+        yield f"{fmean(shares):.0%} of the samples stayed as they were"
+    made = [recipe for recipe in _made_here(config, [results.name]) if recipe in recipes]
+    if _is_judged(config, made) and set(models).intersection(config.relatives_of_the_judge):
+        yield "the judge's family is under test"
+    if _uses_light_editor(config, made):
+        yield "light editor"
+
+
+def control_caveats(config: Config, suspect: str, control: str) -> Iterator[str]:
+    own, other = (config.benchmarks[n].model_dump(exclude=_SOURCE_KEYS) for n in (suspect, control))
+    if own.keys() != other.keys():
+        yield "the control is not built like the suspect"
+    elif differing := [key for key in own if own[key] != other[key]]:
+        yield f"the control differs from the suspect in {listed(differing)}"

@@ -1,60 +1,97 @@
-"""report.html: one file that needs nothing else."""
+"""report.html: what goes on it, and in which order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from vlb.config.root import Config
+from vlb.report import audit_tables, examples, figures, score_tables
+from vlb.report.cards import Album, Card
+from vlb.report.figures import Plot
+from vlb.report.findings import Finding, Findings
+from vlb.report.html import render
+from vlb.report.results import Results
+from vlb.report.table import Table
 
-from vlb.records import LETTERS, BenchmarkInfo
-from vlb.report import scores
-from vlb.report.gallery import EXAMPLES_PER_RECIPE, Example, Yield
-from vlb.scoring.protocols import ALL
-from vlb.scoring.suites import MME_SUITES
+_MOST_ROWS, _MOST_OPEN_ROWS = 300, 12
 
 
 @dataclass(frozen=True)
 class Section:
-    name: str
-    info: BenchmarkInfo
-    lines: list[scores.Line]
-    yields: list[Yield]
-    examples: dict[str, list[Example]]
-    fidelity: list[list[str]]
-
-    @property
-    def metrics(self) -> list[str]:
-        headline = scores.headline_of(self.info.protocol, self.lines)
-        return list(dict.fromkeys([headline, *(m for line in self.lines for m in line.cells)]))
-
-    @property
-    def overall(self) -> list[scores.Line]:
-        """The whole benchmark, and the parts of it that are reported beside that."""
-        leading = (x for x in self.lines if x.subset in (ALL, *MME_SUITES) or "/T" in x.subset)
-        return [line for line in leading if line.scope == ALL]
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        has_parts = any(line.subset != ALL for line in self.overall)
-        return ("model", "variant", "subset") if has_parts else ("model", "variant")
+    title: str
+    plots: list[Plot]
+    tables: list[Table]
 
 
-def render_page(
-    sections: Sequence[Section], caveats: Sequence[str], provenance: dict[str, Any]
+@dataclass(frozen=True)
+class Chapter:
+    """One benchmark's."""
+
+    results: Results
+    findings: list[Finding]
+    sections: list[Section]
+    pairs: Mapping[str, list[Card]]
+    """Matched pictures, by corpus."""
+
+    @classmethod
+    def of(cls, config: Config, results: Results, pairs: Mapping[str, list[Card]]) -> "Chapter":
+        return cls(
+            results, list(Findings(config, results)), list(_sections(config, results)), pairs
+        )
+
+    def write_files(self, figure_folder: Path, table_folder: Path) -> None:
+        for section in self.sections:
+            for plot in section.plots:
+                plot.write(figure_folder, self.results.name)
+            for table in section.tables:
+                table.write(table_folder, self.results.name)
+
+
+def _sections(config: Config, results: Results) -> Iterator[Section]:
+    scores, audits = score_tables, audit_tables
+    plan = {
+        "Leaderboard": (
+            [figures.leaderboard(results)],
+            [scores.leaderboard, scores.between_models, scores.subsets],
+        ),
+        "Training": ([figures.series(results, config.models)], []),
+        "Change per recipe": (
+            [figures.changes(results), figures.grid(results)],
+            [scores.changes, scores.accepted_changes],
+        ),
+        "Difficulty": ([figures.difficulty(results)], [scores.difficulty]),
+        "Blind baseline and probes": ([], [scores.probes]),
+        "Leak test": ([], [audits.leaks, scores.counterfactuals]),
+        "Overlap with training data": ([], [audits.overlap]),
+        "How the variants were made": (
+            [],
+            [audits.acceptance, audits.rejections, audits.fidelity, audits.review],
+        ),
+        "All scores": ([], [scores.every_metric]),
+    }
+    for title, (plots, makers) in plan.items():
+        tables = [table for make in makers if (table := make(results)).rows]
+        if any(plots) or tables:
+            yield Section(title, [plot for plot in plots if plot], tables)
+
+
+def report_page(
+    chapters: Sequence[Chapter],
+    caveats: Sequence[str],
+    chosen: examples.Examples,
+    album: Album,
+    provenance: Mapping[str, str],
 ) -> str:
-    environment = Environment(
-        loader=PackageLoader("vlb.report", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("page.html.j2").render(
-        sections=sections,
+    return render(
+        "report",
+        chapters=chapters,
         caveats=caveats,
         provenance=provenance,
-        number=scores.number,
-        interval=scores.interval,
-        letters=LETTERS,
-        per_recipe=EXAMPLES_PER_RECIPE,
+        data=chosen.cards(album),
+        pictures=album.addresses,
+        offered=chosen.offered,
+        per_kind=examples.PER_KIND,
+        pairs_per_relation=examples.PAIRS_PER_RELATION,
+        most_rows=_MOST_ROWS,
+        most_open_rows=_MOST_OPEN_ROWS,
     )

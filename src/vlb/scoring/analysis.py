@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 
-from vlb.recipes import SHAM_OF, Recipe
+from vlb.recipes import BLIND, SHAM_OF, Recipe, can_reverse
 from vlb.records import ORIGINAL
 from vlb.scoring.comparisons import Cell, Comparison, Scored, Side, compare
 from vlb.scoring.estimates import Estimate, mean_over_seeds
@@ -18,11 +18,6 @@ Replies = Callable[[Item], Said]
 """Gives a model's reply to each sample. It is asked in the order of the samples."""
 EVERY_VARIANT, ALWAYS_RIGHT, LEVEL_PREFIX = "every", "always_right", "difficulty="
 _ACCURACY: Cell = (ALL, "accuracy")
-_REVERSIBLE: dict[str, Callable[[Item], bool]] = {
-    "erase": lambda item: item.answers == ("yes",),
-    "add": lambda item: item.answers == ("no",),
-    "permute": lambda item: item.kind == "choice",
-}
 
 
 class Analysis:
@@ -78,7 +73,9 @@ class _Model:
         self._has_accuracy = "accuracy" in summary.get(ALL, {})
         self._level_cells = [_ACCURACY] if self._has_accuracy else self._cells[:1]
         self.rows = list(scorer.rows(name, ORIGINAL, ALL, [summary]))
-        self.original = Side(name, ORIGINAL, [self._scored(self._originals, summary)])
+        self.original = Side(name, ORIGINAL, [self._scored(self._originals, summary, self._cells)])
+        self._before_probes = self._scored(self._originals, summary, self._level_cells)
+        self._blind: dict[str, Side] = {}
         self.pairs: dict[str, Pairs] = {}
         self._levels: dict[tuple[int, str], list[Estimate]] = {}
         self._ever_wrong: set[str] = set()
@@ -88,9 +85,8 @@ class _Model:
         return [self._scorer.outcome(item, self._replies(item)) for item in items]
 
     def _scored(
-        self, outcomes: Sequence[Outcome], summary: Summary, cells: Sequence[Cell] | None = None
+        self, outcomes: Sequence[Outcome], summary: Summary, wanted: Sequence[Cell]
     ) -> Scored:
-        wanted = self._cells if cells is None else cells
         return Scored(
             {(s, m): summary[s][m] for s, m in wanted if m in summary.get(s, {})},
             {subset: self._scorer.right_in(subset, outcomes) for subset, _ in wanted},
@@ -103,19 +99,22 @@ class _Model:
     def add(self, recipe: Recipe, seeds: Sequence[Sequence[Item]]) -> tuple[Side, list[Comparison]]:
         """Its side for comparisons with other models, and its comparisons with the original."""
         scorer = self._scorer
+        # A blind model that always says no has an F1 of 0, so probes are compared by accuracy.
+        cells = self._level_cells if recipe.probe else self._cells
+        unchanged = self._before_probes if recipe.probe else self.original.seeds[0]
         summaries: dict[str, list[Summary]] = {ALL: [], ACCEPTED: []}
         sides: dict[str, tuple[list[Scored], list[Scored]]] = {ALL: ([], []), ACCEPTED: ([], [])}
         for items in seeds:
             outcomes = self._read(items)
             summary = scorer.summary(outcomes)
-            whole = (summary, self._scored(outcomes, summary), self.original.seeds[0])
+            whole = (summary, self._scored(outcomes, summary, cells), unchanged)
             accepted, part = [o for o in outcomes if o.sample.is_accepted], whole
             if len(accepted) < len(outcomes):
                 own, before = scorer.summary(accepted), self._originals_of(accepted)
                 part = (
                     own,
-                    self._scored(accepted, own),
-                    self._scored(before, scorer.summary(before)),
+                    self._scored(accepted, own, cells),
+                    self._scored(before, scorer.summary(before), cells),
                 )
             for scope, (found, scored, against) in ((ALL, whole), (ACCEPTED, part)):
                 summaries[scope].append(found)
@@ -130,7 +129,16 @@ class _Model:
             comparisons += compare(scorer.benchmark, scope, *pair)
             if recipe.is_bootstrapped:
                 self._count_towards_level(recipe.difficulty, scope, summaries[scope])
-        return Side(self._name, recipe.name, sides[ALL][0]), comparisons
+        side = Side(self._name, recipe.name, sides[ALL][0])
+        return side, [*comparisons, *(self._against_blind(side) if recipe.probe == BLIND else ())]
+
+    def _against_blind(self, side: Side) -> Iterator[Comparison]:
+        """What a rewording or a context gives away, beyond the bare question."""
+        self._blind[side.variant] = side
+        for name in [name for name in self._blind if name != BLIND and BLIND in self._blind]:
+            yield from compare(
+                self._scorer.benchmark, ALL, self._blind.pop(name), self._blind[BLIND]
+            )
 
     def _count_towards_level(self, level: int, scope: str, seeds: Sequence[Summary]) -> None:
         for subset, metric in self._level_cells:
@@ -156,7 +164,8 @@ class _Model:
     def _contrast(
         self, real: Recipe, sham: str, edited: list[list[Outcome]], shams: list[list[Outcome]]
     ) -> list[Comparison]:
-        reversible = sum(map(_REVERSIBLE[real.operators[0]], (o.sample for o in self._originals)))
+        samples = (outcome.sample for outcome in self._originals)
+        reversible = sum(can_reverse(real.operators[0], s.kind, s.answers) for s in samples)
         pairs = self.pairs[real.name] = Pairs(possible=reversible * len(edited))
         for own, theirs in zip(edited, shams, strict=True):
             for new, old in zip(own, theirs, strict=True):

@@ -57,7 +57,7 @@ def items_of(samples: Iterable[Sample]) -> Iterator[Item]:
         return seen.setdefault(value, value)  # type: ignore[no-any-return]
 
     def shared_dict(values: dict[str, Any]) -> dict[str, Any]:
-        return values if "row" in values else seen.setdefault((dict, repr(values)), values)  # type: ignore[no-any-return]
+        return values if "row" in values else seen.setdefault((dict, repr(values)), values)
 
     for sample in samples:
         history, meta, images = sample.variant, sample.meta, sample.images

@@ -73,7 +73,7 @@ def leak_rows(
     for edit, used in [(COMBINED, testable or kinds), *((kind, [kind]) for kind in kinds)]:
         tables = [_table([side[kind] for kind in used]) for side in (suspect, control)]
         can_test = bool(used) and set(used) <= set(testable)
-        found = _test(*tables, resamples) if can_test else (None, None, None, None)
+        found = _test(tables[0], tables[1], resamples) if can_test else (None, None, None, None)
         possible = [sum(side[kind].possible for kind in used) for side in (suspect, control)]
         yield LeakRow(
             *names,

@@ -73,7 +73,7 @@ class Tally:
 
     @cached_property
     def _present(self) -> Flags:
-        return self._sizes[1:] < self._sizes[0]
+        return np.asarray(self._sizes[1:] < self._sizes[0])
 
     def estimate(self, replicates: Replicates, is_share: bool = True) -> Estimate:
         return Estimate(replicates, self._present, len(self.outcomes), is_share)

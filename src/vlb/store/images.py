@@ -1,11 +1,10 @@
 """A folder of normalised images, each named by the hash of its bytes."""
 
-import os
 from pathlib import Path
 
 from vlb.errors import VlbError
 from vlb.hashing import sha256
-from vlb.store.files import atomic_path, write_bytes
+from vlb.store.files import link_or_copy, write_bytes
 from vlb.store.pixels import Pixels, decode, encode_png, is_png
 
 
@@ -45,11 +44,7 @@ class ImageStore:
             return
         if path is None:
             raise VlbError(f"the image {sha} is missing from {source.root}")
-        try:
-            with atomic_path(self.root / sha[:2] / path.name) as temporary:
-                os.link(path, temporary)
-        except OSError:
-            self.put(source.read(sha))
+        link_or_copy(path, self.root / sha[:2] / path.name)
 
     def read(self, sha: str) -> bytes:
         path = self.find(sha)

@@ -59,7 +59,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
 def normalise(data: bytes) -> Normalised:
     """Keep a plain RGB JPEG or PNG byte for byte, and turn anything else into such a PNG."""
     with _opened(data) as image:
-        turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        turn = _turn_of(image)
         plain_png = image.format == "PNG" and data[24] == 8 and not getattr(image, "is_animated", 0)
         is_plain = image.mode == "RGB" and not image.has_transparency_data and turn is None
         if is_plain and (image.format == "JPEG" or plain_png):
@@ -67,6 +67,17 @@ def normalise(data: bytes) -> Normalised:
         rgb = _to_rgb(image)
         upright = rgb if turn is None else rgb.transpose(turn)
         return Normalised(encode_png(np.asarray(upright)), upright.size, turn)
+
+
+def upright_pixels(data: bytes) -> Pixels:
+    """The pixels that `normalise` would keep, for a file that is not to be stored."""
+    with _opened(data) as image:
+        turn, rgb = _turn_of(image), _to_rgb(image)
+        return np.array(rgb if turn is None else rgb.transpose(turn))
+
+
+def _turn_of(image: Image.Image) -> Image.Transpose | None:
+    return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

@@ -1,5 +1,8 @@
 """The stores that a job works with."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,3 +24,10 @@ class Workspace:
     def at(cls, images: Path, cache: Path, pins: Path, ledgers: Path | None = None) -> "Workspace":
         results = Cache(cache)
         return cls(ImageStore(images, fallback=results.images), results, Hub(pins), ledgers)
+
+    @classmethod
+    @contextmanager
+    def scratch(cls, images: Path | None = None, pins: Path | None = None) -> Iterator["Workspace"]:
+        """With an empty cache. What is not named is gone afterwards."""
+        with tempfile.TemporaryDirectory() as folder:
+            yield cls.at(images or Path(folder, "images"), Path(folder), pins or Path(folder))

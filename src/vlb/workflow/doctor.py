@@ -9,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from vlb.audit.overlap.thresholds import threshold_of
 from vlb.benchmarks.cutouts import collect_cutouts
 from vlb.benchmarks.sources import demo_photographs
 from vlb.bootstrap.edits import edit_job
 from vlb.bootstrap.planners.schemas import reply_model, schema_text
 from vlb.config.bootstrap import EditorSettings
 from vlb.config.models import VllmModel
+from vlb.config.overlap import Overlap
 from vlb.config.root import Config
 from vlb.errors import VlbError, explain, first_line
 from vlb.models.chat import Chat
@@ -22,19 +24,20 @@ from vlb.models.chat_format import ignores_schema
 from vlb.models.editors.cutouts import Cutout
 from vlb.models.editors.jobs import Refusal
 from vlb.models.editors.painter import Painter, make_editor
+from vlb.models.embedder import Embedder
 from vlb.models.requests import Picture, Request, user
-from vlb.records import Step
+from vlb.records import TASKS, Step
 from vlb.store.files import write_bytes
 from vlb.store.pixels import normalise
 from vlb.store.workspace import Workspace
 from vlb.workflow.needs import Needs
 from vlb.workflow.placement import gpus_of
 
-_STEPS = {
-    "V1": Step(operator="V1", planner="doctor", object="cup", box=(60, 370, 120, 120)),
-    "V2": Step(operator="V2", planner="doctor", object="box", box=(606, 174, 86, 110)),
-    "V3": Step(operator="V3", planner="doctor", ratio=1.5),
-}
+_STEPS = (
+    Step(operator="V1", planner="doctor", object="cup", box=(60, 370, 120, 120)),
+    Step(operator="V2", planner="doctor", object="box", box=(606, 174, 86, 110)),
+    Step(operator="V3", planner="doctor", ratio=1.5),
+)
 
 
 @dataclass(frozen=True)
@@ -81,12 +84,24 @@ class Doctor:
             )
         for name in self._config.models:
             yield f"model {name}", partial(self._model, name)
-        used = {op for name in self._config.benchmarks for op in self._needs.operators(name)}
+        tasks = {
+            TASKS.get(op) for name in self._config.benchmarks for op in self._needs.operators(name)
+        }
         editors = {self._config.bootstrap.editor.backend: self._config.bootstrap.editor}
         for name, settings in (editors | self._config.bootstrap.editors).items():
             painter = self._painter(name, settings)
-            for operator in sorted(used.intersection(_STEPS)):
-                yield f"editor {name} {operator}", partial(self._edit, painter, _STEPS[operator])
+            for step in (step for step in _STEPS if step.task in tasks):
+                yield f"editor {name} {step.operator}", partial(self._edit, painter, step)
+        if self._config.overlap:
+            yield "overlap", partial(self._overlap, self._config.overlap)
+
+    def _overlap(self, settings: Overlap) -> str:
+        embedder = Embedder(settings.encoder, self._workspace, settings.encoder.device)
+        width, threshold = (
+            embedder.stored([self._photograph]).shape[1],
+            threshold_of(settings, embedder),
+        )
+        return f"vectors of {width} numbers, which match above {threshold}"
 
     def _gpus(self) -> str:
         found = (

@@ -1,11 +1,11 @@
 """How much work a config asks for, on a cold cache."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from vlb.benchmarks.sources import Sources
+from vlb.bootstrap.judge import is_judged
 from vlb.bootstrap.questions import is_caption, question_of
 from vlb.config.bootstrap import RULES
 from vlb.config.frozen import Frozen
@@ -13,14 +13,25 @@ from vlb.config.models import OpenAIModel
 from vlb.config.root import Config
 from vlb.errors import VlbError
 from vlb.inference.styles import style_for
-from vlb.recipes import VISUAL
-from vlb.records import BenchmarkInfo, Sample
+from vlb.recipes import (
+    BLIND,
+    COUNTERFACTUALS,
+    PAIRED,
+    SHUFFLE,
+    TEXTUAL,
+    TWIN_OF,
+    VISUAL,
+    Recipe,
+    can_reverse,
+    to_make,
+)
+from vlb.records import TASKS, BenchmarkInfo, Sample
 from vlb.store.benchmark import SAMPLES, Benchmark
 from vlb.store.workspace import Workspace
 from vlb.workflow import layout
 from vlb.workflow.needs import Needs
 
-_CHARACTERS_PER_TOKEN = 4
+_CHARACTERS_PER_TOKEN, _CAPTION_TOKENS = 4, 40
 _PLANNER_TOKENS, _JUDGE_PROMPT_TOKENS = (250, 120), 120
 
 
@@ -68,16 +79,36 @@ def _built(config: Config, name: str) -> tuple[BenchmarkInfo, list[Sample]]:
                 f"'{name}' must be built before it can be counted: vlb run -- benchmarks"
             )
         return Benchmark(folder).info(), list(Benchmark(folder).samples())
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        info = Sources(settings, Workspace.at(folder, folder, folder)).write(
-            folder, with_pixels=False
-        )
+    with Workspace.scratch() as workspace:
+        folder = workspace.images.root
+        info = Sources(settings, workspace).write(folder, with_pixels=False)
         return info, list(Benchmark(folder).samples())
 
 
 def _distinct(samples: Sequence[Sample]) -> int:
     return len({(*(image.image for image in s.images), s.text, *s.options) for s in samples})
+
+
+def _questions(samples: Sequence[Sample]) -> int:
+    return len({(sample.unit, question_of(sample)) for sample in samples})
+
+
+def _subjects(operator: str, samples: Sequence[Sample]) -> list[Sample]:
+    """The samples that an operator or a probe can apply to."""
+    if operator == SHUFFLE:
+        return [sample for sample in samples if len(sample.images) > 1]
+    real = operator if operator in COUNTERFACTUALS else TWIN_OF.get(operator)
+    return [
+        sample for sample in samples if not real or can_reverse(real, sample.kind, sample.answers)
+    ]
+
+
+def _new_requests(recipe: Recipe, samples: Sequence[Sample], seeds: int) -> int:
+    """Visual variants are shared by repeated questions; reworded ones are not."""
+    own = _subjects(recipe.operators[0] if recipe.operators else recipe.name, samples)
+    if recipe.name == BLIND:
+        return len({(sample.text, *sample.options) for sample in own})
+    return seeds * (len(own) if recipe.rewords else _distinct(own))
 
 
 def _shape(samples: Sequence[Sample]) -> tuple[float, float]:
@@ -91,23 +122,27 @@ def _shape(samples: Sequence[Sample]) -> tuple[float, float]:
 
 
 def _making(config: Config, name: str, samples: Sequence[Sample]) -> Iterator[Work]:
-    settings, recipes, seeds = config.bootstrap, config.recipes(name), len(config.seeds)
+    settings, recipes, seeds = config.bootstrap, to_make(config.recipes(name)), len(config.seeds)
     images = len({image.image for sample in samples for image in sample.images})
     pictures, tokens = _shape(samples)
     # Recipes that start with the same edits share them.
-    chains = {(r.editor, r.visual[:n]) for r in recipes for n in range(1, len(r.visual) + 1)}
-    for editor in dict.fromkeys(recipe.editor for recipe in recipes if recipe.visual):
-        edits = images * seeds * sum(own == editor for own, _ in chains)
+    painted = [(r.editor, tuple(op for op in r.operators if op in TASKS)) for r in recipes]
+    chains = {(editor, own[:n]) for editor, own in painted for n in range(1, len(own) + 1)}
+    for editor in dict.fromkeys(recipe.editor for recipe in recipes if recipe.needs_editor):
+        edits = seeds * sum(
+            _distinct(_subjects(chain[0], samples)) if chain[0] in PAIRED else images
+            for own, chain in chains
+            if own == editor
+        )
         yield Work(
             name, "edits", editor or settings.editor.backend, edits, edits * settings.attempts
         )
-    questions = len({(sample.unit, question_of(sample)) for sample in samples})
+    questions = _questions(samples)
     if settings.planner != RULES:
         units = len({sample.unit for sample in samples})
         tasks = {"V3": images * any(map(is_caption, samples)), "L1": questions, "L2": questions}
-        each = sum(
-            tasks.get(op, images if op in VISUAL else units) for op in Needs(config).operators(name)
-        )
+        planned = (op for op in Needs(config).operators(name) if op in (*VISUAL, *TEXTUAL))
+        each = sum(tasks.get(op, images if op in VISUAL else units) for op in planned)
         calls = each * seeds * settings.attempts
         yield Work(
             name,
@@ -121,7 +156,11 @@ def _making(config: Config, name: str, samples: Sequence[Sample]) -> Iterator[Wo
         )
     if judge := settings.judge:
         is_paired = judge.method == "paired"
-        calls = questions * seeds * sum(1 if is_paired else len(r.operators) for r in recipes)
+        calls = seeds * sum(
+            _questions(_subjects(r.operators[0], samples)) * (1 if is_paired else len(r.operators))
+            for r in recipes
+            if is_judged(judge, r)
+        )
         before = questions * is_paired
         reply = 1 if is_paired else judge.max_tokens
         yield Work(
@@ -139,15 +178,23 @@ def _making(config: Config, name: str, samples: Sequence[Sample]) -> Iterator[Wo
 def _testing(
     config: Config, name: str, info: BenchmarkInfo, samples: Sequence[Sample]
 ) -> Iterator[Work]:
-    versions = len(config.recipes(name)) * len(config.seeds_of(name))
+    seeds = len(config.seeds_of(name))
     pictures, tokens = _shape(samples)
     style = style_for(info, samples[0].kind, config.benchmarks[name].prompt)
     tokens += len(style.template) / _CHARACTERS_PER_TOKEN
-    # Visual variants are shared by repeated questions; reworded ones are not.
-    rewording = sum(len(r.visual) < len(r.operators) for r in config.recipes(name)) * len(
-        config.seeds_of(name)
-    )
-    calls = _distinct(samples) * (1 + versions - rewording) + len(samples) * rewording
+    calls = _distinct(samples) + sum(_new_requests(r, samples, seeds) for r in config.recipes(name))
+    if config.overlap and config.overlap.reader:
+        most = len(samples) * 2 * (1 + seeds * sum(r.is_bootstrapped for r in config.recipes(name)))
+        yield Work(
+            name,
+            "reader calls",
+            config.overlap.reader,
+            0,
+            most,
+            0,
+            tokens + _CAPTION_TOKENS,
+            style.max_tokens,
+        )
     for model in config.tested:
         yield Work(name, "model calls", model, calls, calls, pictures, tokens, style.max_tokens)
     if grader := Needs(config).grader(name):

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from vlb.config.benchmarks import Benchmark
 from vlb.config.bootstrap import Bootstrap
 from vlb.config.models import ChatModel
+from vlb.config.overlap import Overlap
 from vlb.config.prompt import Prompt
 from vlb.config.root import Config
 from vlb.hashing import shard_of
@@ -36,12 +37,16 @@ class Spec(BaseModel):
     source: Benchmark | None = None
     mirror: str | dict[str, str] | None = None
     bootstrap: Bootstrap | None = None
+    overlap: Overlap | None = None
     prompt: Prompt | None = None
     checkpoint: Checkpoint | None = None
     models: dict[str, ChatModel] = {}
     recipes: list[str] = []
     seeds: list[int] = []
     shards: list[str] = []
+    corrections: dict[str, str | None] = {}
+    vetoes: list[str] = []
+    """What reviewers decided. Jobs get the outcome, so a vote that changes nothing reruns nothing."""
     unfinished: list[tuple[str, str]] = []
     """For a partial report: each model and benchmark whose predictions are missing."""
 
@@ -67,9 +72,9 @@ class Job:
 
     def own_samples(self) -> list[Sample]:
         """The originals of this job's shard."""
-        number, count = map(int, self.wildcards["shard"].split("of"))
+        number, count = layout.shard_number(self.wildcards["shard"])
         samples = self.read(layout.SAMPLES, Sample)
-        return [sample for sample in samples if shard_of(sample.cluster, count) == number - 1]
+        return [sample for sample in samples if shard_of(sample.cluster, count) == number]
 
     def mark(self, pattern: str, hashes: Iterable[str]) -> None:
         write_lines(self.path(pattern), sorted(set(hashes)))

@@ -20,12 +20,15 @@ COMPARISONS = "results/comparisons.csv"
 ROBUSTNESS = "results/robustness.csv"
 LEAKS = "results/leaks.csv"
 SCORES = (METRICS, COMPARISONS, ROBUSTNESS, LEAKS)
+OVERLAP = "results/overlap/{benchmark}/rates.csv"
+MATCHES = "results/overlap/{benchmark}/{corpus}.json"
+REVIEW = "results/review.csv"
 REPORT = "results/report.html"
+FIGURES = "results/figures"
+TABLES = "results/tables"
 SUMMARY = "results/summary.txt"
 MANIFEST = "results/manifest.json"
 
-PARTIAL_REPORT = "results/partial/report.html"
-PARTIAL_METRICS = "results/partial/metrics.csv"
 
 IMAGES = "results/images"
 # A marker lists the images that one job stored. It lies among them, so it goes when they do.
@@ -42,6 +45,9 @@ PLANS = f"{_WORK}/{{shard}}/plans-seed{{seed}}.jsonl"
 GENERATED = f"{_WORK}/{{shard}}/generated-seed{{seed}}-round{{round}}.jsonl"
 JUDGED = f"{_WORK}/{{shard}}/judged-round{{round}}.jsonl"
 SHARD_PREDICTIONS = f"{_WORK}/{{shard}}/predictions/{{model}}.jsonl"
+IMAGE_VECTORS = f"{_WORK}/{{shard}}/vectors.npz"
+NEIGHBOURS = f"{_WORK}/neighbours/{{corpus}}/{{part}}.json"
+CORPUS_VECTORS = "results/work/_corpora/{corpus}/{part}"
 
 DATASETS = "resources/datasets"
 DOWNLOADED = f"{DATASETS}/{{dataset}}/complete"
@@ -58,6 +64,16 @@ def own_folders(cache: Path) -> list[Path]:
 
 def shard_names(count: int) -> list[str]:
     return [f"{number}of{count}" for number in range(1, count + 1)]
+
+
+def shard_number(name: str) -> tuple[int, int]:
+    """Its number, from 0, and the count."""
+    number, count = map(int, name.split("of"))
+    return number - 1, count
+
+
+def partial(path: str) -> str:
+    return path.replace("results/", "results/partial/", 1)
 
 
 def workflow_root() -> Path:

@@ -20,6 +20,7 @@ class Needs:
     def __init__(self, config: Config, unfinished: Iterable[tuple[str, str]] = ()) -> None:
         self.config = config
         self._unfinished = set(unfinished)
+        self.corpora = list(config.overlap.corpora) if config.overlap else []
         # Snakemake asks for these many times per job.
         self._recipes = {name: config.recipes(name) for name in config.benchmarks}
         self._operators = {name: operators_of(own) for name, own in self._recipes.items()}
@@ -72,6 +73,7 @@ class Needs:
             "judge": bootstrap.judge and bootstrap.judge.model,
             "infer": model,
             "grade": self.grader(benchmark),
+            "overlap": self.config.overlap and self.config.overlap.reader,
             "construct": source.miner.captioner
             if isinstance(source, FoilBuild) and source.miner
             else None,
@@ -111,6 +113,8 @@ class Needs:
             sections += [*bootstrap.all_editors, *gates]
         if stage == "fidelity" and self.measures_fidelity(benchmark):
             sections.append(bootstrap.fid_encoder)
+        if stage in ("embed_corpus", "embed_images") and self.config.overlap:
+            sections.append(self.config.overlap.encoder)
         return sections
 
     def checkpoints(self, stage: str, benchmark: str, model: str | None = None) -> list[Checkpoint]:
@@ -125,7 +129,7 @@ class Needs:
             )
             found += [
                 c
-                for stage in ("label", "construct", "grade", *making)
+                for stage in ("label", "construct", "grade", "embed_images", "overlap", *making)
                 for c in self.checkpoints(stage, name)
             ]
             found += [
@@ -161,6 +165,11 @@ class Needs:
         pairs = (pair for pair in self.pairs() if self.grader(pair[1]))
         return [layout.GRADES.format(model=model, benchmark=name) for model, name in pairs]
 
+    def overlap_files(self) -> list[str]:
+        pairs = product(self.config.benchmarks, self.corpora)
+        matches = [layout.MATCHES.format(benchmark=name, corpus=corpus) for name, corpus in pairs]
+        return [*self.per_benchmark(layout.OVERLAP), *matches] if matches else []
+
     def artifacts(self) -> list[str]:
         """The results that the report reads and the manifest vouches for."""
         measured = filter(self.measures_fidelity, self.config.benchmarks)
@@ -171,6 +180,8 @@ class Needs:
             *self.predictions(),
             *self.grades(),
             *layout.SCORES,
+            *self.overlap_files(),
+            *([layout.REVIEW] if self.config.review.votes else []),
         ]
 
     def markers(self) -> list[str]:

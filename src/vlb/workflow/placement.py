@@ -14,7 +14,7 @@ _MODEL_THREADS = 4
 _LIGHT_MB, _MODEL_MB, _MB_PER_GPU, _VLLM_MB_PER_GPU = 4000, 8000, 4000, 16000
 _LIGHT_MINUTES, _MODEL_MINUTES = 60, 240
 # These are slow on a large benchmark even when they load no model.
-_HEAVY = ("plan", "generate")
+_HEAVY = ("plan", "generate", "search", "match")
 _ONE_AT_A_TIME = "local_models"
 
 
@@ -54,7 +54,11 @@ class Placement:
         return self._needs.weighted_settings(self._stage, benchmark, self._fixed.get("model"))
 
     def _own(self, wildcards: Wildcards) -> list[object]:
-        return self._sections(self._fixed.get("benchmark") or wildcards.benchmark)
+        return self._sections(self._benchmark(wildcards))
+
+    def _benchmark(self, wildcards: Wildcards) -> str:
+        """A job that belongs to no benchmark is the same for all."""
+        return str(wildcards.get("benchmark") or self._benchmarks[0])
 
     @property
     def is_local(self) -> bool:
@@ -64,13 +68,14 @@ class Placement:
         return not _weighted(sections) and self._stage not in _HEAVY
 
     def weights(self, wildcards: Wildcards) -> list[str]:
-        name = self._fixed.get("benchmark") or wildcards.benchmark
+        name = self._benchmark(wildcards)
         needed = self._needs.checkpoints(self._stage, name, self._fixed.get("model"))
         return [layout.PIN.format(checkpoint=checkpoint.slug) for checkpoint in needed]
 
     def threads(self, wildcards: Wildcards) -> int:
         weighted = _weighted(self._own(wildcards))
-        return _MODEL_THREADS * max(1, *map(gpus_of, weighted)) if weighted else 1
+        is_parallel = weighted or self._stage == "search"
+        return _MODEL_THREADS * max([1, *map(gpus_of, weighted)]) if is_parallel else 1
 
     def environment(self, wildcards: Wildcards) -> str:
         weighted = _weighted(self._own(wildcards))

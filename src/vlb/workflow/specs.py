@@ -11,12 +11,13 @@ from vlb.config.root import Config
 from vlb.hashing import sha256
 from vlb.store.files import write_bytes
 from vlb.workflow import fingerprints, layout
-from vlb.workflow.job import Spec
+from vlb.workflow.job import Spec, given
 from vlb.workflow.needs import Needs
 
 _READS_THE_SOURCE = ("fetch_images", "label", "construct", "cutouts", "thaw")
 _KNOWS_NO_RECIPES = ("label", "construct", "thaw")
 _KNOWS_NO_BOOTSTRAP = (*_KNOWS_NO_RECIPES, "select", "infer", "collect", "grade")
+_READS_NO_CORPUS = ("embed_images", "match", "overlap")
 # A download must outlive changes to our code, or an upgrade would move a pin to newer weights.
 _DOWNLOADS = ("fetch_weights", "fetch_dataset")
 
@@ -45,8 +46,30 @@ def benchmark_settings(needs: Needs, stage: str, name: str, model: str | None) -
     return settings
 
 
+def overlap_settings(
+    needs: Needs, stage: str, name: str | None, corpus: str | None
+) -> dict[str, Any]:
+    """A job sees only its own corpus, so adding another reruns nothing of it."""
+    config, overlap = needs.config, given(needs.config.overlap)
+    settings: dict[str, Any] = {"overlap": overlap}
+    if stage != "overlap":
+        own = corpus or needs.corpora[0]
+        update = {"corpora": {own: overlap.corpora[own]}, "reader": None}
+        settings["overlap"] = overlap.model_copy(update=update)
+    if name:
+        settings |= {
+            "recipes": [recipe.name for recipe in config.recipes(name) if recipe.is_bootstrapped],
+            "seeds": config.seeds_of(name),
+            "shards": layout.shard_names(config.shards),
+            "models": {chat: config.models[chat] for chat in needs.chat_models(stage, name)},
+        }
+    if name and stage == "overlap":
+        settings["prompt"] = config.benchmarks[name].prompt
+    return settings
+
+
 def write_spec(config: Config, stage: str, settings: dict[str, Any]) -> str:
-    seen = _stamps(config, settings)
+    seen = _stamps(config, stage, settings)
     if stage in _DOWNLOADS:
         spec = Spec(fingerprints=seen, cache=Path(), **settings)
     else:
@@ -59,12 +82,17 @@ def write_spec(config: Config, stage: str, settings: dict[str, Any]) -> str:
     return str(path)
 
 
-def _stamps(config: Config, settings: dict[str, Any]) -> dict[str, str]:
+def _stamps(config: Config, stage: str, settings: dict[str, Any]) -> dict[str, str]:
     """Of every file and folder of the user's that the job reads."""
     source, checkpoint = settings.get("source"), settings.get("checkpoint")
     if "config" in settings:
         graded = (b for b in config.benchmarks.values() if isinstance(b, Imported | Frozen))
-        paths = [benchmark.grades for benchmark in graded if benchmark.grades]
+        paths = [
+            *(benchmark.grades for benchmark in graded if benchmark.grades),
+            *config.review.votes,
+        ]
+    elif stage in _READS_NO_CORPUS:
+        paths = []
     else:
         paths = list(fingerprints.paths_in(settings))
     if getattr(source, "dataset", None) == "demon":

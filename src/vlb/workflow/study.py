@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from vlb.audit.review.votes import Votes
 from vlb.benchmarks.datasets import DATASETS, check_manual_download
 from vlb.bootstrap.requirements import needs_cutouts
 from vlb.bootstrap.templates import Templates
@@ -18,9 +19,11 @@ from vlb.config.root import Config
 from vlb.errors import VlbError, located
 from vlb.report.caveats import judge_caveat
 from vlb.workflow import fingerprints, layout
+from vlb.workflow.job import given
 from vlb.workflow.needs import Needs
 from vlb.workflow.placement import Placement, run_limits
-from vlb.workflow.specs import benchmark_settings, write_spec
+from vlb.workflow.specs import benchmark_settings, overlap_settings, write_spec
+from vlb.workflow.stages import STAGES
 
 Wildcards = Any
 
@@ -35,14 +38,14 @@ def open_study(workflow: Any, overrides: dict[str, Any]) -> "Study":
             if benchmark.dataset in DATASETS:
                 with located(f"benchmarks.{name}.dataset"):
                     check_manual_download(benchmark.dataset, Path(layout.DATASETS))
+        uses_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
+        # Snakemake settles its executor only after it has read the Snakefile.
+        study = Study(
+            config, "python" if uses_conda else sys.executable, lambda: workflow.non_local_exec
+        )
     except VlbError as error:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(1) from None
-    uses_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
-    # Snakemake settles its executor only after it has read the Snakefile.
-    study = Study(
-        config, "python" if uses_conda else sys.executable, lambda: workflow.non_local_exec
-    )
     for name, amount in run_limits(study).items():
         if name not in workflow.global_resources:
             workflow.register_resource(name, amount)
@@ -72,6 +75,8 @@ class Study(Needs):
         self._on_cluster = on_cluster
         self.own_benchmarks = [name for name in config.benchmarks if not self.is_frozen(name)]
         self.shards = layout.shard_names(config.shards)
+        self.corpus_parts = layout.shard_names(config.overlap.shards) if config.overlap else []
+        self._votes = Votes.read(config.review.votes)
         self._python = python
         self._started = time.time()
         self._checkpoints = {checkpoint.slug: checkpoint for checkpoint in self.all_checkpoints()}
@@ -83,7 +88,7 @@ class Study(Needs):
     def command(self, stage: str, **fixed: str) -> Callable[[Wildcards], list[str]]:
         def arguments(wildcards: Wildcards) -> list[str]:
             own = dict(wildcards.items()) | fixed
-            key = (stage, own.get("benchmark"), own.get("model"), own.get("checkpoint"))
+            key = (stage, *map(own.get, ("benchmark", "model", "checkpoint", "corpus")))
             if key not in self._specs:
                 self._specs[key] = write_spec(self.config, stage, self._settings_for(stage, own))
             launcher = str(Path(__file__).with_name("launch.py"))
@@ -100,9 +105,19 @@ class Study(Needs):
             return {"config": config, "unfinished": self._lacking}
         if stage == "fetch_dataset":
             return {"mirror": config.mirror}
-        if stage in ("score", "report"):
+        if stage in ("score", "review", "report"):
             return {"config": config}
-        return benchmark_settings(self, stage, wildcards["benchmark"], wildcards.get("model"))
+        if STAGES[stage].module == "overlap":
+            return overlap_settings(
+                self, stage, wildcards.get("benchmark"), wildcards.get("corpus")
+            )
+        name = wildcards["benchmark"]
+        settings = benchmark_settings(self, stage, name, wildcards.get("model"))
+        if stage == "construct":
+            settings["corrections"] = self._votes.corrections(name)
+        if stage == "select" and config.review.veto:
+            settings["vetoes"] = self._votes.vetoes(name)
+        return settings
 
     def all_weights(self) -> list[str]:
         return [layout.PIN.format(checkpoint=slug) for slug in self._checkpoints]
@@ -130,6 +145,10 @@ class Study(Needs):
     def cutouts(self, wildcards: Wildcards) -> list[str]:
         names = [wildcards.benchmark] if needs_cutouts(self.operators(wildcards.benchmark)) else []
         return self.per_benchmark(layout.CUTOUTS, layout.CUTOUT_IMAGES, benchmarks=names)
+
+    def corpus_vectors(self, wildcards: Wildcards) -> list[str]:
+        is_precomputed = given(self.config.overlap).corpora[wildcards.corpus].embeddings
+        return [] if is_precomputed else [layout.CORPUS_VECTORS.format_map(dict(wildcards.items()))]
 
     def first_verdicts(self, wildcards: Wildcards) -> list[str]:
         own = dict(wildcards.items())

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vlb.audit.review.decisions import corrected
 from vlb.benchmarks import datasets
 from vlb.benchmarks.sources import Sources
 from vlb.bootstrap.requirements import needs_cutouts
@@ -57,6 +58,13 @@ def label(job: Job) -> None:
 
 def construct(job: Job) -> None:
     info = _sources(job).write(job.path(layout.BENCHMARK), with_pixels=True)
+    if job.spec.corrections:
+        samples, counts = corrected(list(job.read(layout.SAMPLES, Sample)), job.spec.corrections)
+        images = {sha for sample in samples for sha in sample.image_hashes}
+        counts |= {"samples": len(samples), "images": len(images)}
+        info = info.model_copy(update={"counts": info.counts | counts})
+        write_records(job.path(layout.SAMPLES), samples)
+        write_records(job.path(layout.INFO), [info])
     job.mark(
         layout.SOURCE_IMAGES, (h for s in job.read(layout.SAMPLES, Sample) for h in s.image_hashes)
     )

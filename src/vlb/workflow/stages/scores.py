@@ -1,21 +1,26 @@
-"""The stage that turns predictions into metrics, comparisons and leak tests."""
+"""Stages that turn predictions into metrics, comparisons and leak tests, and votes into rates."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vlb.audit.review.agreement import ReviewRow, review_rows
+from vlb.audit.review.drawing import Candidate, candidates
+from vlb.audit.review.votes import Votes, grade_key
 from vlb.benchmarks.grades import read_grades
+from vlb.config.root import Config
 from vlb.errors import VlbError
 from vlb.memory import without_cycle_collection
-from vlb.records import Prediction, Sample
+from vlb.records import Attempt, Prediction, Sample
 from vlb.scoring.analysis import Analysis, Replies
 from vlb.scoring.comparisons import Comparison, corrected
 from vlb.scoring.items import Item, Said, items_of
 from vlb.scoring.leaks import Evidence, LeakRow, leak_rows, with_verdicts
 from vlb.scoring.table import Row, Scorer
+from vlb.store.files import read_records
 from vlb.store.spreadsheets import write_rows
 from vlb.workflow import layout
-from vlb.workflow.job import Job
+from vlb.workflow.job import Job, R
 from vlb.workflow.needs import Needs
 
 
@@ -30,6 +35,42 @@ class _Found:
 
 def score(job: Job) -> None:
     write_scores(job, job.path)
+
+
+def review(job: Job) -> None:
+    needs = Needs.of(job.spec)
+    votes, has_judge = (
+        Votes.read(needs.config.review.votes),
+        needs.config.bootstrap.judge is not None,
+    )
+    rows: list[ReviewRow] = []
+    for name in needs.config.benchmarks:
+        if given := votes.on("variants", name):
+            rows += review_rows(name, review_pools(needs.config, name), given, has_judge)
+    write_rows(job.path(layout.REVIEW), ReviewRow, rows)
+
+
+def review_pools(config: Config, benchmark: str) -> dict[str, dict[str, Candidate]]:
+    """By recipe. Probes change nothing that a person could fault."""
+
+    def read(pattern: str, kind: type[R], recipe: str, seed: int) -> Iterator[R]:
+        return read_records(
+            Path(pattern.format(benchmark=benchmark, recipe=recipe, seed=seed)), kind
+        )
+
+    return {
+        name: candidates(
+            name,
+            (
+                (
+                    read(layout.VARIANT_SAMPLES, Sample, name, k),
+                    read(layout.ATTEMPTS, Attempt, name, k),
+                )
+                for k in config.seeds_of(benchmark)
+            ),
+        )
+        for name in (recipe.name for recipe in config.recipes(benchmark) if not recipe.probe)
+    }
 
 
 @without_cycle_collection()
@@ -91,12 +132,16 @@ def replies_of(job: Job, needs: Needs, model: str, benchmark: str, ids: Containe
     predictions = job.read(pattern, Prediction, model=model, benchmark=benchmark)
     table = getattr(needs.config.benchmarks[benchmark], "grades", None)
     grades = read_grades(table, model, ids) if table else {}
+    voted = Votes.read(needs.config.review.votes).grades(benchmark)
 
     def reply_to(item: Item) -> Said:
         key, found = (*item.variant, item.id), next(predictions, None)
         if found is None or (found.variant, found.seed, found.id) != key:
             path = job.path(pattern, model=model, benchmark=benchmark)
             raise VlbError(f"{path} does not match the samples at '{item.id}'; delete it and rerun")
-        return Said(found.reply, found.status, grades.get(key, found.grade))
+        grade = grades.get(key, found.grade)
+        if voted:
+            grade = voted.get(grade_key(item.id, item.variant, item.text, found.reply), grade)
+        return Said(found.reply, found.status, grade)
 
     return reply_to

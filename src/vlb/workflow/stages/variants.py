@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import product
 
+from vlb.audit.review.decisions import vetoed
 from vlb.bootstrap import rounds
 from vlb.bootstrap.cluster import Cluster, clusters_of
 from vlb.bootstrap.fidelity import local_fid
@@ -109,7 +110,7 @@ def select(job: Job) -> None:
     attempts = (
         a for shard, n in files for a in job.read(layout.JUDGED, Attempt, shard=shard, round=n)
     )
-    tried = group_by(attempts, lambda attempt: (attempt.recipe, attempt.seed))
+    tried = group_by(vetoed(attempts, job.spec.vetoes), lambda a: (a.recipe, a.seed))
     for recipe in job.recipes:
         statuses: Counter[str] = Counter()
         for seed in job.spec.seeds:

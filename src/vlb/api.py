@@ -1,0 +1,99 @@
+"""The Python interface. It stays as it is from release to release; other modules may not."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from vlb.benchmarks.answers import score_answers
+from vlb.benchmarks.standalone import settings_from, write_alone
+from vlb.config.base import validate
+from vlb.config.prompt import Prompt
+from vlb.errors import VlbError
+from vlb.inference.prompts import render
+from vlb.inference.styles import style_for
+from vlb.progress import log
+from vlb.records import ImagePart, Sample, TextPart
+from vlb.scoring.table import Row
+from vlb.store.benchmark import Benchmark
+from vlb.store.files import write_lines
+from vlb.workflow.layout import workflow_root
+
+__all__ = [
+    "ImagePart",
+    "Row",
+    "Sample",
+    "TextPart",
+    "VlbError",
+    "build",
+    "prompts",
+    "samples",
+    "score",
+    "snakefile",
+]
+
+Location = str | PathLike[str]
+
+
+def build(out: Location, /, **settings: Any) -> None:
+    """Builds or imports a benchmark into `out`. The settings are a benchmark's keys in the config."""
+    write_alone(settings_from(settings), Path(out))
+
+
+def samples(folder: Location) -> Iterator[Sample]:
+    """The samples of a benchmark's or a variant's folder."""
+    return Benchmark(Path(folder)).samples()
+
+
+def prompts(folder: Location, **prompt: Any) -> Iterator[tuple[Sample, list[str | Image.Image]]]:
+    """Each sample with the text and pictures that a model is given, in order.
+
+    It takes `preset` and `template`, as under `prompt` in the config.
+    """
+    if unknown := prompt.keys() - {"preset", "template"}:
+        raise VlbError(f"prompts() takes 'preset' and 'template', not '{min(unknown)}'")
+    benchmark, settings = Benchmark(Path(folder)), validate(Prompt, prompt)
+    info = benchmark.info()
+    for sample in benchmark.samples():
+        content = render(sample, style_for(info, sample.kind, settings))
+        images = benchmark.images() if sample.images else None
+        yield (
+            sample,
+            [
+                Image.fromarray(images.pixels(item.sha256))
+                if images and not isinstance(item, str)
+                else str(item)
+                for item in content
+            ],
+        )
+
+
+def score(
+    folder: Location,
+    replies: Mapping[str, str] | Location,
+    *,
+    parser: str = "careful",
+    partial: bool = False,
+) -> list[Row]:
+    """The rows of metrics.csv, for replies by sample id or for a file that `vlb score` reads."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "replies.jsonl") if isinstance(replies, Mapping) else Path(replies)
+        if isinstance(replies, Mapping):
+            write_lines(path, (json.dumps({"id": n, "reply": text}) for n, text in replies.items()))
+        try:
+            scores = score_answers(Benchmark(Path(folder)), path, parser, partial)
+        except VlbError as error:
+            message = str(error).replace(f"{scratch}/replies.jsonl", "replies")
+            raise VlbError(message.replace("--partial", "partial=True")) from None
+    if scores.shortfall:
+        log.warning("%s", scores.shortfall)
+    return scores.rows
+
+
+def snakefile() -> str:
+    """The workflow's path, for Snakemake's `module`."""
+    return str(workflow_root() / "Snakefile")

@@ -1,0 +1,1 @@
+"""Looks for a benchmark's images in a training corpus."""

@@ -1,0 +1,63 @@
+"""What votes change: the answers of originals, and which variants are kept."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from vlb.audit.review.votes import label_key, variant_key
+from vlb.errors import VlbError
+from vlb.recipes import Recipe
+from vlb.records import Attempt, Check, Sample
+
+VETO = Check(name="review", passed=False, reason="reviewers did not pass it")
+
+
+def has_label(sample: Sample) -> bool:
+    return sample.kind in ("yes_no", "choice")
+
+
+def corrected(
+    samples: Sequence[Sample], corrections: Mapping[str, str | None]
+) -> tuple[list[Sample], dict[str, int]]:
+    """The samples, and counts of what happened to them. A unit is dropped as a whole."""
+    keys = {sample.id: label_key(sample) for sample in samples if has_label(sample)}
+    voted = {name: corrections[key] for name, key in keys.items() if key in corrections}
+    unclear = {s.unit for s in samples if s.id in voted and voted[s.id] is None}
+    kept = [sample for sample in samples if sample.unit not in unclear]
+    if not kept:
+        raise VlbError("reviewers could answer none of the samples")
+    changed = {
+        sample.id: _relabelled(sample, answer)
+        for sample in kept
+        if (answer := voted.get(sample.id)) is not None and answer not in sample.answer_texts
+    }
+    counts = {
+        "labels reviewed": len(voted),
+        "labels corrected by reviewers": len(changed),
+        "samples dropped by reviewers": len(samples) - len(kept),
+        "label votes that fit no sample": len(corrections.keys() - keys.values()),
+    }
+    return [changed.get(sample.id, sample) for sample in kept], counts
+
+
+def _relabelled(sample: Sample, answer: str) -> Sample:
+    texts = sample.options or sample.labels
+    if answer not in texts:
+        raise VlbError(f"review.votes: '{answer}' is no possible answer to '{sample.id}'")
+    meta = sample.meta | {"answers_before_review": sample.answers}
+    label = sample.labels[texts.index(answer)]
+    return sample.model_copy(update={"answers": [label], "regions": [], "meta": meta})
+
+
+def vetoed(attempts: Iterable[Attempt], keys: Collection[str]) -> list[Attempt]:
+    """A counterfactual goes with its sham, and a sham with its counterfactual."""
+    every, wanted = list(attempts), set(keys)
+    struck = {
+        (recipe.name, a.seed, a.unit)
+        for a in every
+        if wanted and not a.failure and any(variant_key(a.recipe, s) in wanted for s in a.samples)
+        for recipe in (Recipe.parse(a.recipe), Recipe.parse(a.recipe).twin)
+        if recipe
+    }
+    return [
+        a.checked([VETO]) if not a.failure and (a.recipe, a.seed, a.unit) in struck else a
+        for a in every
+    ]

@@ -1,0 +1,148 @@
+"""Tables of how the variants were made, and of the checks on leaks, overlap and labels."""
+
+from collections import Counter
+
+from vlb.audit.review.agreement import ALPHA, PASSED, UNMATCHED
+from vlb.records import group_by
+from vlb.report.numbers import NONE, count, metric_name, number, p_value, span
+from vlb.report.results import Results
+from vlb.report.table import Cell, Figures, Table
+
+_STATUSES = ("accepted", "fallback", "not_applicable", "left_out")
+_REASONS_SHOWN = 4
+
+
+def leaks(results: Results) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            row.model,
+            row.edit,
+            row.verdict,
+            Figures(number(row.statistic, signed=True), span(row.ci_low, row.ci_high, signed=True)),
+            p_value(row.p_adjusted or row.p),
+            *map(number, (row.suspect_sham, row.suspect_counterfactual, row.suspect_acceptance)),
+            count(row.suspect_images),
+            *map(number, (row.control_sham, row.control_counterfactual, row.control_acceptance)),
+            count(row.control_images),
+        ]
+        for row in results.leaks
+    ]
+    each = ("sham", "counterfactual", "accepted", "images")
+    note = (
+        "The statistic is sham minus counterfactual accuracy here, less the same on the control, "
+        "with a 90% interval. The verdict's p is corrected for the number of models; single edits only explain it."
+    )
+    title = f"Against the control {results.leaks[0].control}" if rows else ""
+    return Table(
+        "leaks",
+        title,
+        note,
+        ["model", "edit", "verdict"],
+        ["statistic", "p", *each, *(f"control {x}" for x in each)],
+        rows,
+    )
+
+
+def overlap(results: Results) -> Table:
+    metrics = list(dict.fromkeys(row.metric for row in results.overlap))
+    rows: list[list[Cell]] = []
+    for names, own in group_by(results.overlap, lambda row: (row.corpus, row.variant)).items():
+        cells = {r.metric: Figures(number(r.value), span(r.ci_low, r.ci_high)) for r in own}
+        first = own[0]
+        change = Figures(
+            number(first.change, signed=True),
+            span(first.change_low, first.change_high, signed=True),
+        )
+        rows.append([*names, *(cells.get(metric, NONE) for metric in metrics), change])
+    header = [*map(metric_name, metrics), "change in image only"]
+    return Table(
+        "overlap",
+        "Percent of the images",
+        " ".join(results.corpora.values()),
+        ["corpus", "variant"],
+        header,
+        rows,
+    )
+
+
+def acceptance(results: Results) -> Table:
+    own = [(recipe, results.yields[recipe.name]) for recipe in results.recipes]
+    statuses = [name for name in _STATUSES if any(made.statuses[name] for _, made in own)]
+    rows = [
+        [
+            r.name,
+            str(r.difficulty) if r.is_bootstrapped else NONE,
+            number(made.acceptance),
+            *(count(made.statuses[s]) for s in statuses),
+        ]
+        for r, made in own
+    ]
+    note = "Samples over all seeds. A counterfactual that fails or does not apply is left out."
+    return Table(
+        "acceptance",
+        "What became of each recipe",
+        note,
+        ["recipe"],
+        ["difficulty", "percent accepted", *map(metric_name, statuses)],
+        rows,
+    )
+
+
+def rejections(results: Results) -> Table:
+    def commonest(reasons: Counter[str]) -> str:
+        return "; ".join(f"{reason} ({n:,})" for reason, n in reasons.most_common(_REASONS_SHOWN))
+
+    rows = [
+        [name, commonest(made.rejections), commonest(made.inapplicable)]
+        for name, made in results.yields.items()
+        if made.rejections or made.inapplicable
+    ]
+    note = "The commonest reasons. Each recipe's attempts.jsonl has them all."
+    return Table(
+        "rejections",
+        "Why variants were not made",
+        note,
+        ["recipe", "attempts rejected by", "not applicable"],
+        [],
+        rows,
+    )
+
+
+def fidelity(results: Results) -> Table:
+    note = "Values compare only within one feature model and set size. The paper's 13.5 is for Inception features."
+    return Table(
+        "local-fid",
+        "Local-FID of the edited regions",
+        note,
+        ["recipe", "operator", "features"],
+        ["regions", "Local-FID"],
+        results.fidelity,
+    )
+
+
+def review(results: Results) -> Table:
+    own = [row for row in results.review if row.metric != UNMATCHED]
+    metrics = list(dict.fromkeys(row.metric for row in own))
+    rows: list[list[Cell]] = []
+    for recipe, found in group_by(own, lambda row: row.variant).items():
+        cells = {
+            r.metric: Figures(
+                f"{r.value:.2f}" if r.metric == ALPHA else number(r.value),
+                span(r.ci_low, r.ci_high),
+            )
+            for r in found
+        }
+        reviewed = sum(row.n for row in found if row.metric == PASSED)
+        rows.append([recipe, count(reviewed), *(cells.get(metric, NONE) for metric in metrics)])
+    note = (
+        "A variant passes when most of its reviewers say yes to both questions. 'rejected passed' is the "
+        "share of the judge's rejections that they would have kept. Krippendorff's alpha is 0 at chance."
+    )
+    return Table(
+        "review",
+        "Reviewers' votes",
+        note,
+        ["recipe"],
+        ["accepted and reviewed", *map(metric_name, metrics)],
+        rows,
+    )

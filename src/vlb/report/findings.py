@@ -1,0 +1,210 @@
+"""What the results say, in sentences."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from vlb.audit.overlap.rates import BY_CHANCE, COPIES, IMAGE_ONLY, IMAGE_TEXT, OverlapRow
+from vlb.audit.review.agreement import EVERY_RECIPE, PASSED, UNMATCHED, ReviewRow
+from vlb.config.root import Config
+from vlb.recipes import BLIND, SHUFFLE
+from vlb.records import ORIGINAL, group_by
+from vlb.report.caveats import control_caveats, finding_caveats
+from vlb.report.numbers import counted, listed, metric_name, number, scale, span
+from vlb.report.results import Results
+from vlb.scoring.comparisons import Comparison
+from vlb.scoring.leaks import COMBINED, EVIDENCE, FEWEST_IMAGES, TOO_FEW, LeakRow
+from vlb.scoring.paired import is_significant
+from vlb.scoring.protocols import ACCEPTED
+from vlb.scoring.table import Row
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    text: str
+    caveats: list[str]
+
+
+def _with_interval(row: Row | OverlapRow | ReviewRow) -> str:
+    unit = "%" if scale(row.metric) == 100 else ""
+    return f"{number(row.value, row.metric)}{unit} ({span(row.ci_low, row.ci_high, row.metric) or 'no interval'})"
+
+
+def _change(row: Comparison, sign: int = 1) -> str:
+    bounds = sorted(sign * bound for bound in (row.ci_low, row.ci_high) if bound is not None)
+    interval = span(bounds[0], bounds[1], row.metric, signed=True) if bounds else "no interval"
+    return f"{number(sign * row.difference, row.metric, signed=True)} points ({interval})"
+
+
+def _could_hide(rows: Sequence[Comparison]) -> str:
+    sizes = [row.detectable for row in rows if row.detectable]
+    if not sizes:
+        return ""
+    return (
+        f" A difference under about {number(median(sizes), rows[0].metric)} points could be missed."
+    )
+
+
+class Findings:
+    def __init__(self, config: Config, results: Results) -> None:
+        self._config, self._results = config, results
+
+    def __iter__(self) -> Iterator[Finding]:
+        results = self._results
+        yield self._ranking()
+        for model, rows in group_by(
+            results.changes(results.bootstrapped), lambda r: r.model
+        ).items():
+            yield self._variants(model, rows)
+        yield from map(self._blind, results.changes([BLIND]))
+        yield from map(self._shuffle, results.changes([SHUFFLE], ACCEPTED))
+        yield from (self._leak(row) for row in results.leaks if row.edit == COMBINED)
+        for corpus, own in group_by(results.overlap, lambda row: row.corpus).items():
+            yield self._overlap(corpus, own)
+        yield from self._review()
+
+    def _finding(
+        self,
+        topic: str,
+        text: str,
+        models: Sequence[str] = (),
+        variants: Sequence[str] = (),
+        more: Iterable[str] = (),
+        images: int | None = None,
+    ) -> Finding:
+        usual = finding_caveats(self._config, self._results, models, variants, images)
+        return Finding(topic, text, [*usual, *more])
+
+    def _ranking(self) -> Finding:
+        if not (ranking := self._results.ranking()):
+            return self._finding("Score", "There is none: the samples have no answers or grades.")
+        best, *rest = ranking
+        part = "" if best.subset == "all" else f" on {best.subset}"
+        score = f"{metric_name(best.metric)}{part} is {_with_interval(best)}"
+        if not rest:
+            return self._finding("Score", f"{best.model}'s {score}.", [best.model])
+        baseline = self._config.baseline
+        other = baseline if baseline and baseline != best.model else rest[0].model
+        text = f"{best.model} ranks first: its {score}."
+        for row in self._results.comparisons:
+            pair = {row.model, row.against_model}
+            if (row.variant, row.subset, pair) == (ORIGINAL, best.subset, {best.model, other}):
+                lead = (
+                    f" Its lead over {other}, {_change(row, 1 if row.model == best.model else -1)},"
+                )
+                text += (
+                    f"{lead} is beyond noise."
+                    if is_significant(row.p_adjusted)
+                    else f"{lead} cannot be told from noise.{_could_hide([row])}"
+                )
+        return self._finding("Score", text, [best.model, other])
+
+    def _variants(self, model: str, rows: list[Comparison]) -> Finding:
+        subject, names = f"{model}'s {metric_name(rows[0].metric)}", [row.variant for row in rows]
+        real = [row for row in rows if is_significant(row.p_adjusted)]
+        largest = max(real or rows, key=lambda row: abs(row.difference))
+        if not any(self._results.yields[name].statuses["accepted"] for name in names):
+            text = f"No variant was accepted, so nothing is known of their effect on {subject}."
+        elif not real:
+            seen = f" The largest change is {largest.variant}'s, {_change(largest)}." * bool(
+                largest.difference
+            )
+            text = f"No recipe changes {subject} beyond noise.{seen}{_could_hide(rows)}"
+        else:
+            falls = sum(row.difference < 0 for row in real)
+            ways = ((falls, "lower"), (len(real) - falls, "raise"))
+            moves = listed(f"{n} {verb}{'s' * (n == 1)}" for n, verb in ways if n)
+            text = f"Of {counted(len(rows), 'recipe')}, {moves} {subject} beyond noise. The largest change is {largest.variant}'s, {_change(largest)}."
+            if falls and not any(row.model == model for row in self._results.leaks):
+                text += " Without a leak test, harder questions and memorised ones look the same."
+        return self._finding("Variants", text, [model], names)
+
+    def _blind(self, row: Comparison) -> Finding:
+        results = self._results
+        blind = results.row(row.model, BLIND, (row.subset, row.metric))
+        assert blind
+        text = f"Without the images, {row.model}'s {metric_name(row.metric)} is {_with_interval(blind)}, a change of {_change(row)}."
+        if results.guessing and row.metric == "accuracy":
+            is_above = blind.ci_low is not None and blind.ci_low > results.guessing
+            how = "better than" if is_above else "not clearly better than"
+            text += (
+                f" That is {how} always giving the commonest answer ({number(results.guessing)}%)."
+            )
+        for own in results.changes([recipe.name for recipe in results.recipes], against=BLIND):
+            if own.model == row.model and is_significant(own.p_adjusted):
+                text += (
+                    f" Blind, {own.variant.removesuffix('+blind')} changes it by {_change(own)}."
+                )
+        return self._finding("Blind", text, [row.model], [BLIND])
+
+    def _shuffle(self, row: Comparison) -> Finding:
+        text = (
+            f"Reordering the images changes {row.model}'s {metric_name(row.metric)} by {_change(row)}, "
+            + (
+                "so it uses their order."
+                if is_significant(row.p_adjusted)
+                else f"which does not show that it uses their order.{_could_hide([row])}"
+            )
+        )
+        return self._finding("Shuffle", text, [row.model], [SHUFFLE], images=row.images)
+
+    def _leak(self, row: LeakRow) -> Finding:
+        if row.verdict == TOO_FEW:
+            text = (
+                f"Too few images to test {row.model}: one kind of edit needs {FEWEST_IMAGES} in each set, "
+                f"and all kinds together have {row.suspect_images} here and {row.control_images} in {row.control}."
+            )
+        else:
+            size = f"{number(row.statistic, signed=True)} points (90% interval {span(row.ci_low, row.ci_high, signed=True)})"
+            verdict = "Evidence of leakage" if row.verdict == EVIDENCE else "No evidence of leakage"
+            text = (
+                f"{verdict} for {row.model}. Its hold on outdated answers here, less that on {row.control}, is {size}. "
+                f"Of the possible edits, {number(row.suspect_acceptance)}% were accepted here and {number(row.control_acceptance)}% there."
+            )
+        paired = [recipe.name for recipe in self._results.recipes if recipe.is_paired]
+        unlike = control_caveats(self._config, row.suspect, row.control)
+        return self._finding(
+            "Leak test",
+            text,
+            [row.model],
+            paired,
+            unlike,
+            min(row.suspect_images, row.control_images),
+        )
+
+    def _overlap(self, corpus: str, rows: list[OverlapRow]) -> Finding:
+        original = {row.metric: row for row in rows if row.variant == ORIGINAL}
+        text = f"{_with_interval(original[IMAGE_ONLY])} of the images have a match in {corpus}"
+        text += f", and {_with_interval(original[COPIES])} a copy." if COPIES in original else "."
+        if IMAGE_TEXT in original:
+            text += (
+                f" For {_with_interval(original[IMAGE_TEXT])}, a reader gets the answer from the match's caption; "
+                f"with an empty caption it gets {number(original[BY_CHANCE].value)}%."
+            )
+        if lower := [row for row in rows if row.metric == IMAGE_ONLY and (row.change or 0) < 0]:
+            best = min(lower, key=lambda row: row.value)
+            text += f" Matches are fewest under {best.variant}, at {_with_interval(best)}."
+        unchecked = (
+            [] if COPIES in original else ["vectors alone cannot tell copies from look-alikes"]
+        )
+        return self._finding("Overlap", text, more=unchecked)
+
+    def _review(self) -> Iterator[Finding]:
+        rows = {row.metric: row for row in self._results.review if row.variant == EVERY_RECIPE}
+        stale = (
+            [f"votes on {counted(int(rows[UNMATCHED].value), 'item')} fit no present variant"]
+            if UNMATCHED in rows
+            else []
+        )
+        if row := rows.get(PASSED):
+            text = f"{counted(row.reviewers, 'reviewer')} passed {_with_interval(row)} of {counted(row.n, 'accepted variant')}."
+            if row.value < 1:
+                text += (
+                    " The rest were vetoed."
+                    if self._config.review.veto
+                    else " The rest are still scored."
+                )
+            yield self._finding("Review", text, more=stale)
+        elif stale:
+            yield Finding("Review", "No accepted variant has a vote.", stale)

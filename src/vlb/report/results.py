@@ -1,0 +1,123 @@
+"""One benchmark's results, as the findings, tables and figures ask for them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from vlb.audit.overlap.rates import OverlapRow
+from vlb.audit.review.agreement import ReviewRow
+from vlb.recipes import Recipe
+from vlb.records import ORIGINAL, Attempt, BenchmarkInfo, Sample
+from vlb.scoring.comparisons import Cell, Comparison
+from vlb.scoring.leaks import LeakRow
+from vlb.scoring.protocols import ALL, protocol_named
+from vlb.scoring.suites import MME_SUITES
+from vlb.scoring.table import Row
+
+
+@dataclass
+class Yield:
+    """What became of one recipe's samples and attempts, over all seeds."""
+
+    statuses: Counter[str] = field(default_factory=Counter)
+    rejections: Counter[str] = field(default_factory=Counter)
+    inapplicable: Counter[str] = field(default_factory=Counter)
+
+    def count(self, originals: int, samples: Iterable[Sample], attempts: Iterable[Attempt]) -> None:
+        histories = [sample.variant for sample in samples if sample.variant]
+        self.statuses.update(history.status for history in histories)
+        self.statuses["left_out"] += originals - len(histories)
+        self.inapplicable.update(history.reason for history in histories if history.reason)
+        for attempt in attempts:
+            if (failure := attempt.failure) and attempt.attempt:
+                self.rejections[failure.name] += 1
+            elif failure and len(histories) < originals:
+                self.inapplicable[failure.reason or failure.name] += 1
+
+    @property
+    def acceptance(self) -> float:
+        return self.statuses["accepted"] / self.statuses.total()
+
+
+@dataclass
+class Results:
+    name: str
+    info: BenchmarkInfo
+    recipes: list[Recipe]
+    rows: list[Row]
+    comparisons: list[Comparison]
+    robustness: list[Row]
+    leaks: list[LeakRow]
+    """Those in which it is the suspect."""
+    images: int
+    guessing: float | None
+    """The accuracy of always giving the commonest answer."""
+    yields: dict[str, Yield] = field(default_factory=dict)
+    fidelity: list[list[str]] = field(default_factory=list)
+    overlap: list[OverlapRow] = field(default_factory=list)
+    corpora: dict[str, str] = field(default_factory=dict)
+    """A sentence on how each was searched."""
+    review: list[ReviewRow] = field(default_factory=list)
+
+    @cached_property
+    def _index(self) -> dict[tuple[str, ...], Row]:
+        rows = (row for row in (*self.rows, *self.robustness) if row.value is not None)
+        return {(r.model, r.variant, r.scope, r.subset, r.metric): r for r in rows}
+
+    def row(self, model: str, variant: str, cell: Cell, scope: str = ALL) -> Row | None:
+        return self._index.get((model, variant, scope, *cell))
+
+    @cached_property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(row.model for row in self.rows))
+
+    @cached_property
+    def cell(self) -> Cell | None:
+        """The subset and metric that rankings use."""
+        originals = [row for row in self.rows if row.variant == ORIGINAL]
+        subset = ALL if any(row.subset == ALL for row in originals) else originals[0].subset
+        metrics = {row.metric for row in originals if row.subset == subset}
+        headline = protocol_named(self.info.protocol).headline(metrics)
+        return (subset, headline) if headline else None
+
+    def ranking(self) -> list[Row]:
+        rows = (self.row(model, ORIGINAL, self.cell) for model in self.models if self.cell)
+        return sorted(filter(None, rows), key=lambda row: -(row.value or 0))
+
+    def changes(
+        self, variants: Iterable[str], scope: str = ALL, against: str | None = ORIGINAL
+    ) -> list[Comparison]:
+        """Each model against itself."""
+        wanted, subset = set(variants), self.cell[0] if self.cell else ALL
+        return [
+            row
+            for row in self.comparisons
+            if not row.is_between_models
+            and row.variant in wanted
+            and (row.scope, row.subset) == (scope, subset)
+            and against in (None, row.against_variant)
+        ]
+
+    @cached_property
+    def bootstrapped(self) -> list[str]:
+        return [recipe.name for recipe in self.recipes if recipe.is_bootstrapped]
+
+    @cached_property
+    def leading_rows(self) -> list[Row]:
+        """The whole benchmark, and the parts of it that are reported beside that."""
+        paired = {recipe.name for recipe in self.recipes if recipe.is_paired}
+        return [
+            row
+            for row in self.rows
+            if (
+                row.subset in (ALL, *MME_SUITES)
+                or (self.info.protocol == "foil" and "/T" in row.subset)
+            )
+            and (row.scope == ALL or row.variant in paired)
+        ]
+
+    @property
+    def leading_labels(self) -> tuple[str, ...]:
+        has_parts = any(row.subset != ALL for row in self.leading_rows)
+        return ("model", "variant", "subset") if has_parts else ("model", "variant")

@@ -1,0 +1,155 @@
+"""Tables of the models' scores and of their differences."""
+
+from collections.abc import Sequence
+
+from vlb.recipes import BLIND, COUNTERFACTUALS
+from vlb.records import ORIGINAL, group_by
+from vlb.report.numbers import NONE, count, metric_name, number, p_value, span
+from vlb.report.results import Results
+from vlb.report.table import Cell, Figures, Table
+from vlb.scoring.comparisons import Comparison
+from vlb.scoring.protocols import ACCEPTED, ALL, protocol_named
+from vlb.scoring.table import Row
+
+_COMPARED = (
+    "score",
+    "against",
+    "difference",
+    "corrected p",
+    "detectable",
+    "right to wrong",
+    "wrong to right",
+    "images",
+)
+
+
+def _figures(row: Row | None) -> Cell:
+    return (
+        Figures(number(row.value, row.metric), span(row.ci_low, row.ci_high, row.metric))
+        if row
+        else NONE
+    )
+
+
+def _comparisons(
+    name: str, title: str, note: str, labels: Sequence[str], rows: Sequence[Comparison]
+) -> Table:
+    lines = [
+        [
+            *(getattr(row, label) for label in labels),
+            metric_name(row.metric) + ("" if row.subset == ALL else f" on {row.subset}"),
+            number(row.value, row.metric),
+            number(row.against_value, row.metric),
+            Figures(
+                number(row.difference, row.metric, True),
+                span(row.ci_low, row.ci_high, row.metric, True),
+            ),
+            p_value(row.p_adjusted),
+            number(row.detectable, row.metric),
+            *map(count, (row.right_to_wrong, row.wrong_to_right, row.images)),
+        ]
+        for row in rows
+    ]
+    return Table(name, title, note, [*map(metric_name, labels), "metric"], _COMPARED, lines)
+
+
+def leaderboard(results: Results) -> Table:
+    subset, headline = results.cell or (ALL, "unreadable")
+    own = (row for row in results.rows if (row.variant, row.subset) == (ORIGINAL, subset))
+    metrics = list(dict.fromkeys([headline, *(row.metric for row in own)]))
+    order = dict.fromkeys([*(row.model for row in results.ranking()), *results.models])
+    rows = [[m, *(_figures(results.row(m, ORIGINAL, (subset, x))) for x in metrics)] for m in order]
+    return Table(
+        "leaderboard", "Scores on the original", "", ["model"], [*map(metric_name, metrics)], rows
+    )
+
+
+def between_models(results: Results) -> Table:
+    rows = [row for row in results.comparisons if row.is_between_models and row.variant == ORIGINAL]
+    note = "On the original. comparisons.csv also compares them on each variant."
+    return _comparisons("models", "Model against model", note, ("model", "against_model"), rows)
+
+
+def changes(results: Results) -> Table:
+    note = "As in the paper, a sample without an accepted variant counts as its original."
+    rows = results.changes(results.bootstrapped)
+    return _comparisons(
+        "changes", "Each recipe against the original", note, ("model", "variant"), rows
+    )
+
+
+def accepted_changes(results: Results) -> Table:
+    note = "Against the originals of those same samples."
+    rows = results.changes(results.bootstrapped, ACCEPTED)
+    return _comparisons(
+        "changes-accepted", "Accepted variants only", note, ("model", "variant"), rows
+    )
+
+
+def probes(results: Results) -> Table:
+    names = [recipe.name for recipe in results.recipes if recipe.probe]
+    blind = [name for name in names if name.endswith(BLIND)]
+    rows = [
+        *results.changes(blind, against=None),
+        *results.changes(set(names) - set(blind), ACCEPTED),
+    ]
+    note = "blind drops the images, and shuffle reorders them."
+    return _comparisons("probes", "Probes", note, ("model", "variant", "against_variant"), rows)
+
+
+def counterfactuals(results: Results) -> Table:
+    rows = [r for r in results.comparisons if r.variant.partition("@")[0] in COUNTERFACTUALS]
+    note = "Each answer-changing edit against its sham. A gap alone proves no leak: clean models have one too."
+    return _comparisons(
+        "counterfactuals", "Counterfactuals", note, ("model", "variant", "against_variant"), rows
+    )
+
+
+def difficulty(results: Results) -> Table:
+    own = [row for row in results.robustness if row.scope == ALL]
+    columns = list(dict.fromkeys((row.variant, (row.subset, row.metric)) for row in own))
+    columns = [(ORIGINAL, columns[0][1]), *columns] if columns else []
+    rows = [
+        [m, *(_figures(results.row(m, *column)) for column in columns)]
+        for m in results.models
+        if columns
+    ]
+    header = ["right on every variant" if v == "every" else v.replace("=", " ") for v, _ in columns]
+    note = "A recipe's difficulty is its number of hard operators, and a level is the mean of its recipes."
+    title = f"By difficulty: {metric_name(columns[0][1][1])}" if columns else ""
+    return Table("difficulty", title, note, ["model"], header, rows)
+
+
+def subsets(results: Results) -> Table:
+    own = (row for row in results.rows if row.variant == ORIGINAL and row.subset != ALL)
+    rows: list[list[Cell]] = []
+    for subset, found in group_by(own, lambda row: row.subset).items():
+        if metric := protocol_named(results.info.protocol).headline({row.metric for row in found}):
+            scores = (
+                _figures(results.row(model, ORIGINAL, (subset, metric))) for model in results.models
+            )
+            rows.append([subset, metric_name(metric), count(found[0].n), *scores])
+    note = "On the original. metrics.csv has every subset of every variant."
+    return Table("subsets", "Subsets", note, ["subset", "metric"], ["n", *results.models], rows)
+
+
+def every_metric(results: Results) -> Table:
+    labels, own = results.leading_labels, results.leading_rows
+    headline = results.cell[1] if results.cell else "unreadable"
+    metrics = list(dict.fromkeys([headline, *(row.metric for row in own)]))
+    rows: list[list[Cell]] = []
+    for names, found in group_by(own, lambda row: tuple(getattr(row, x) for x in labels)).items():
+        cells = {row.metric: row for row in found}
+        spread = number(cells[headline].sd, headline) if headline in cells else NONE
+        rows.append(
+            [
+                *names,
+                *(_figures(cells.get(m)) for m in metrics),
+                spread,
+                count(max(r.n for r in found)),
+            ]
+        )
+    header = [*map(metric_name, metrics), f"sd of {metric_name(headline)}", "n"]
+    return Table(
+        "metrics", "Every metric of every variant", "sd is over seeds.", labels, header, rows
+    )

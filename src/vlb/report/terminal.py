@@ -1,0 +1,54 @@
+"""Tables for the terminal."""
+
+import io
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from vlb.records import group_by
+from vlb.report.numbers import count, number, span
+from vlb.scoring.metrics import FAILURES
+from vlb.scoring.protocols import protocol_named
+from vlb.scoring.table import Row
+
+_BESIDE_THE_HEADLINE = ("accuracy", "chance", "yes_ratio", "unreadable", *FAILURES)
+
+
+def score_table(title: str, protocol: str, rows: Sequence[Row], labels: Sequence[str]) -> str:
+    """`labels` names the columns of a row that tell its line from the others."""
+    shown, found = (
+        (*protocol_named(protocol).headlines, *_BESIDE_THE_HEADLINE),
+        {r.metric for r in rows},
+    )
+    headline, *others = [metric for metric in dict.fromkeys(shown) if metric in found]
+    lines = []
+    for names, own in group_by(rows, lambda row: tuple(getattr(row, x) for x in labels)).items():
+        values = {row.metric: number(row.value, row.metric) for row in own}
+        bounds = next(
+            (span(r.ci_low, r.ci_high, headline) for r in own if r.metric == headline), ""
+        )
+        size = count(max(row.n for row in own))
+        lines.append(
+            [*names, values.get(headline, ""), bounds, *(values.get(m, "") for m in others), size]
+        )
+    return plain_table(title, labels, (headline, "95% interval", *others, "n"), lines)
+
+
+def plain_table(
+    title: str, labels: Sequence[str], numbers: Sequence[str], rows: Iterable[Sequence[str]]
+) -> str:
+    """Columns of labels, then columns of numbers."""
+    table = Table(
+        *labels,
+        *(Column(name, justify="right") for name in numbers),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+    )
+    for row in rows:
+        table.add_row(*map(Text, row))
+    buffer = io.StringIO()
+    Console(file=buffer, width=200, color_system=None).print(table)
+    return "\n".join([title, *(x.rstrip() for x in buffer.getvalue().splitlines() if x.strip())])

@@ -1,0 +1,121 @@
+"""Reads one benchmark's results for the report."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+from vlb.audit.overlap.rates import OverlapRow
+from vlb.audit.overlap.search import Search
+from vlb.audit.review.agreement import ReviewRow
+from vlb.records import Attempt, Sample
+from vlb.report.cards import Album, Card
+from vlb.report.examples import Example, Examples, Reply, matched_pairs
+from vlb.report.results import Results, Yield
+from vlb.scoring.comparisons import Comparison
+from vlb.scoring.items import Item, items_of
+from vlb.scoring.leaks import LeakRow
+from vlb.scoring.protocols import protocol_named
+from vlb.scoring.table import Row, Scorer
+from vlb.store.files import read_record
+from vlb.store.spreadsheets import read_own_csv, read_rows
+from vlb.workflow import layout
+from vlb.workflow.job import Job, given
+from vlb.workflow.needs import Needs
+from vlb.workflow.stages.scores import replies_of
+
+T = TypeVar("T")
+
+
+class Gatherer:
+    def __init__(self, job: Job, name: str, scores: Callable[[str], Path]) -> None:
+        """`scores` gives the path of each table of scores."""
+        self._job, self._name, self._scores, self._needs = job, name, scores, Needs.of(job.spec)
+        self._config, info = self._needs.config, job.info(benchmark=name)
+        self._originals = list(job.read(layout.SAMPLES, Sample, benchmark=name))
+        self.kinds = sorted({sample.kind for sample in self._originals})
+        self._scorer = Scorer(name, info.protocol, self._config.benchmarks[name].parser, ())
+        ids = {sample.id for sample in self._originals}
+        self._replies = {
+            m: replies_of(job, self._needs, m, name, ids) for m in self._needs.models_on(name)
+        }
+        self.results = Results(
+            name,
+            info,
+            self._config.recipes(name),
+            self._own(layout.METRICS, Row),
+            self._own(layout.COMPARISONS, Comparison),
+            self._own(layout.ROBUSTNESS, Row),
+            [row for row in read_rows(scores(layout.LEAKS), LeakRow) if row.suspect == name],
+            len({sample.cluster for sample in self._originals}),
+            _guessing(self._originals, protocol_named(info.protocol).pooled),
+        )
+
+    def _own(self, pattern: str, kind: type[T]) -> list[T]:
+        return [
+            row
+            for row in read_rows(self._scores(pattern), kind)
+            if vars(row)["benchmark"] == self._name
+        ]
+
+    def add_samples(self, examples: Examples) -> None:
+        originals = {sample.id: sample for sample in self._originals}
+        before = dict(zip(originals, self._said(self._originals), strict=True))
+        examples.offer(
+            Example(self._name, s, None, None, before[s.id], {}) for s in self._originals
+        )
+        for recipe in self.results.recipes:
+            made = self.results.yields[recipe.name] = Yield()
+            for seed in self._config.seeds_of(self._name):
+                where = {"benchmark": self._name, "recipe": recipe.name, "seed": seed}
+                samples = list(self._job.read(layout.VARIANT_SAMPLES, Sample, **where))
+                attempts = list(self._job.read(layout.ATTEMPTS, Attempt, **where))
+                made.count(len(originals), samples, attempts)
+                last = {attempt.unit: attempt for attempt in attempts}
+                examples.offer(
+                    Example(self._name, originals[s.id], s, last.get(s.unit), before[s.id], after)
+                    for s, after in zip(samples, self._said(samples), strict=True)
+                )
+
+    def _said(self, samples: Sequence[Sample]) -> Iterator[dict[str, Reply]]:
+        return (
+            {model: self._reply(model, item) for model in self._replies}
+            for item in items_of(samples)
+        )
+
+    def _reply(self, model: str, item: Item) -> Reply:
+        said = self._replies[model](item)
+        outcome = self._scorer.outcome(item, said)
+        state = (
+            said.status if said.status != "ok" else "unreadable" if outcome.reading is None else ""
+        )
+        notes = [f"({note})" for note in (state, said.grade and f"grade {said.grade}") if note]
+        return " ".join([*notes, said.reply]), outcome.correct if outcome.is_closed else None
+
+    def add_audits(self, album: Album) -> dict[str, list[Card]]:
+        """Returns the matched pairs of each corpus."""
+        results, job, name, pairs = self.results, self._job, self._name, {}
+        if self._needs.measures_fidelity(name):
+            results.fidelity = list(read_own_csv(job.path(layout.FIDELITY, benchmark=name)))
+        if self._config.review.votes:
+            results.review = self._own(layout.REVIEW, ReviewRow)
+        for corpus in self._needs.corpora:
+            settings = given(self._config.overlap)
+            results.overlap = read_rows(job.path(layout.OVERLAP, benchmark=name), OverlapRow)
+            found = read_record(job.path(layout.MATCHES, benchmark=name, corpus=corpus), Search)
+            skipped = f" ({found.unreadable:,} more could not be read)" if found.unreadable else ""
+            results.corpora[corpus] = (
+                f"{corpus} has {found.searched:,} images{skipped}; a match is above "
+                f"{found.threshold} by {PurePath(settings.encoder.model).name}."
+            )
+            pairs[corpus] = list(
+                matched_pairs(found, settings.corpora[corpus], self._originals, album)
+            )
+        return pairs
+
+
+def _guessing(samples: Sequence[Sample], pooled: str | None) -> float | None:
+    closed = [s for s in samples if s.answers and s.kind != "open" and pooled in (None, s.kind)]
+    counts = Counter((sample.kind, sample.answers[0]) for sample in closed)
+    best = {kind: count for (kind, _), count in reversed(counts.most_common())}
+    return sum(best.values()) / len(closed) if closed else None
