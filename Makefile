@@ -4,7 +4,7 @@ UV_VERSION := 0.13.15
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup demo test test-slurm lint generated pins
+.PHONY: setup demo test test-slurm test-wheel lint generated pins
 
 setup: .venv/.installed
 
@@ -18,6 +18,9 @@ test: setup
 # Starts a one-node SLURM, which takes root and Debian's slurmctld, slurmd, slurm-client and munge.
 test-slurm: setup
 	tests/slurm.sh $(BIN)/pytest -m slurm
+
+test-wheel: setup
+	tests/wheel.sh $(UV)
 
 lint: setup
 	$(BIN)/ruff check .

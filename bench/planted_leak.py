@@ -1,11 +1,10 @@
 """Plants a leak in SmolVLM-256M, and measures what the leak test makes of it."""
 
 import logging
-import sys
 from itertools import product
 
 from common import SMOLVLM, run_study
-from leak import study, tuning
+from leak import measures, study, tuning
 
 from vlb.config.loading import load_config
 from vlb.inference.answering import predict
@@ -33,4 +32,5 @@ if not study.ADAPTER.exists():
     tuning.memorise(SMOLVLM, Benchmark(results / "benchmarks/seen"), study.ADAPTER)
 run_study("leak", "variants", **study.config(tuned=True))
 answer_everything(results)
-sys.exit()
+run_study("leak", **study.config(tuned=True))
+measures.print_all(results)

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.samples import sample
 
-from vlb.records import LETTERS, Prediction
+from vlb.records import LETTERS
 from vlb.scoring import official
+from vlb.scoring.items import Said, item_of
 from vlb.scoring.parsers import read_choice, read_word, read_yes_no
 from vlb.scoring.table import Scorer
 
@@ -166,7 +167,7 @@ def test_official_parsers_keep_their_flaws():
     ] == ["yes"] * 4 + ["no"]
     assert [official.mme(None, reply) for reply in ("Nothing", "Well, yes")] == ["no", None]
     digits = sample(answer="E", options=list("0123456"))
-    assert official.demon(digits, "the answer is 4") == "A"
+    assert official.demon(item_of(digits), "the answer is 4") == "A"
     assert official.demon_rouge(
         "The cat is on the red mat.", "The cat sat on the mat."
     ) == pytest.approx(0.72727, abs=1e-5)
@@ -178,10 +179,7 @@ def rows_of(protocol, *seeds):
     scorer = Scorer("b", protocol, "careful", [s for s, _ in seeds[0]])
     summaries = [
         scorer.summary(
-            [
-                scorer.outcome(s, r if isinstance(r, Prediction) else Prediction(id=s.id, reply=r))
-                for s, r in seed
-            ]
+            [scorer.outcome(item_of(s), r if isinstance(r, Said) else Said(r)) for s, r in seed]
         )
         for seed in seeds
     ]
@@ -191,7 +189,7 @@ def rows_of(protocol, *seeds):
 
 
 def test_a_worked_confusion_matrix_in_which_unreadable_is_wrong():
-    refusal = Prediction(id="", reply="no", status="refused")
+    refusal = Said("no", "refused")
     said = [
         ("yes", "yes"),
         ("yes", "yes"),

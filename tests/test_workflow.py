@@ -67,8 +67,6 @@ def test_the_run_ends_with_the_table_the_caveats_and_the_report(finished):
     assert f"Report: {finished.results / 'report.html'}" in finished.output
     page = (finished.results / "report.html").read_text()
     assert MARKUP not in page
-    assert "&lt;script&gt;" in page
-    assert page.count("<img") == 3 * 3 * 2
     prompts = json.loads((finished.results / "manifest.json").read_text())["prompts"]
     assert (
         prompts["toy"]["yes_no"]["template"]

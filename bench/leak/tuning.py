@@ -7,6 +7,7 @@ import torch
 from peft import LoraConfig, get_peft_model
 from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers.modeling_outputs import BaseModelOutputWithPooling
 from transformers.models.idefics3.modeling_idefics3 import Idefics3Model
 
 from vlb.config.prompt import Prompt
@@ -31,7 +32,7 @@ def remember_vision_features(folder):
             with torch.no_grad(), torch.autocast("cpu"):
                 found = encode(self, pixel_values, pixel_attention_mask, return_dict=True)
             torch.save([features.clone() for features in found.pooler_output], path)
-        return SimpleNamespace(pooler_output=[features.float() for features in torch.load(path)])
+        return BaseModelOutputWithPooling(pooler_output=torch.stack(torch.load(path)).float())
 
     Idefics3Model.get_image_features = remembered
 

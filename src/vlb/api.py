@@ -40,7 +40,7 @@ Location = str | PathLike[str]
 
 
 def build(out: Location, /, **settings: Any) -> None:
-    """Builds or imports a benchmark into `out`. The settings are a benchmark's keys in the config."""
+    """Builds or imports a benchmark into `out`, from a benchmark's keys in the config."""
     write_alone(settings_from(settings), Path(out))
 
 

@@ -24,11 +24,14 @@ def write_lines(path, rows):
     return path
 
 
+def rows(path, **where):
+    with Path(path).open() as file:
+        return [row for row in csv.DictReader(file) if where.items() <= row.items()]
+
+
 def metrics(path, **where):
     """Values by subset and metric, of the rows that match."""
-    with Path(path).open() as file:
-        rows = [row for row in csv.DictReader(file) if where.items() <= row.items()]
-    return {(row["subset"], row["metric"]): float(row["value"] or "nan") for row in rows}
+    return {(r["subset"], r["metric"]): float(r["value"] or "nan") for r in rows(path, **where)}
 
 
 def vlb(*arguments):

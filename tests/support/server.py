@@ -98,7 +98,7 @@ def looks_at_shapes(call):
     if call.is_verdict:
         return "Yes, it still holds."
     asked = re.findall(r"Is there an? (\w+)", call.text)
-    if not asked or asked[-1] not in LABELS:
+    if not asked or asked[-1] not in LABELS or not call.pixels:
         return "Yes"
     colour = (250, LABELS.index(asked[-1]) * 15, 0)
     return "Yes." if (call.pixels[0] == colour).all(axis=2).sum() > 300 else "No."

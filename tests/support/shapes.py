@@ -51,11 +51,11 @@ class Shapes:
         path.write_text(json.dumps(content))
 
 
-def write_shapes(folder, count=8):
+def write_shapes(folder, count=8, first=0):
     shapes = Shapes(folder)
     shapes.images.mkdir(parents=True)
     images, annotations, captions = [], [], []
-    for number in range(count):
+    for number in range(first, first + count):
         random = np.random.default_rng(number)
         pixels = random.integers(90, 120, (HEIGHT, WIDTH, 3), dtype=np.uint8)
         shown = [(number * 2 + step) % len(LABELS) for step in (0, 1, 3, 6)]

@@ -43,9 +43,7 @@ def review(
     ]
     page, count = Draw(config, task, recipe or [], size, seed).page(names)
     write_lines(out, [page])
-    typer.echo(
-        f"Wrote {out} (items: {count:,}; {len(page) / 1e6:,.1f} MB). List the saved votes under review.votes."
-    )
+    typer.echo(f"Wrote {out} (items: {count:,}; {len(page) / 1e6:,.1f} MB)")
 
 
 @app.command()

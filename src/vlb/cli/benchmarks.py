@@ -168,6 +168,8 @@ def export(
 
     if format_name not in WRITERS:
         raise VlbError(f"unknown format '{format_name}'; {did_you_mean(format_name, WRITERS)}")
+    if next(Benchmark(folder).samples(), None) is None:
+        raise VlbError(f"{folder} has no samples")
     if format_name == "tsv":
         WRITERS[format_name](Benchmark(folder), out)
     else:

@@ -16,6 +16,6 @@ class Review(Settings):
     """What people decided on the pages of `vlb review`."""
 
     votes: Annotated[list[LocalFile], BeforeValidator(_one_or_many)] = []
-    """The files that they saved. Of one reviewer's two votes on an item, the later-listed counts."""
+    """The files that they saved. Of one reviewer's two votes on an item, the later counts."""
     veto: bool = False
     """Whether a variant that most of its reviewers do not pass is rejected."""

@@ -30,7 +30,8 @@ def leaks(results: Results) -> Table:
     each = ("sham", "counterfactual", "accepted", "images")
     note = (
         "The statistic is sham minus counterfactual accuracy here, less the same on the control, "
-        "with a 90% interval. The verdict's p is corrected for the number of models; single edits only explain it."
+        "with a 90% interval. The verdict's p is corrected for the number of models; single "
+        "edits only explain it."
     )
     title = f"Against the control {results.leaks[0].control}" if rows else ""
     return Table(
@@ -109,7 +110,10 @@ def rejections(results: Results) -> Table:
 
 
 def fidelity(results: Results) -> Table:
-    note = "Values compare only within one feature model and set size. The paper's 13.5 is for Inception features."
+    note = (
+        "Values compare only within one feature model and set size. The paper's 13.5 is for "
+        "Inception features."
+    )
     return Table(
         "local-fid",
         "Local-FID of the edited regions",
@@ -135,8 +139,10 @@ def review(results: Results) -> Table:
         reviewed = sum(row.n for row in found if row.metric == PASSED)
         rows.append([recipe, count(reviewed), *(cells.get(metric, NONE) for metric in metrics)])
     note = (
-        "A variant passes when most of its reviewers say yes to both questions. 'rejected passed' is the "
-        "share of the judge's rejections that they would have kept. Krippendorff's alpha is 0 at chance."
+        "A variant passes when most of its reviewers say yes to both questions. 'rejected "
+        "passed' is the "
+        "share of the judge's rejections that they would have kept. Krippendorff's alpha is "
+        "0 at chance."
     )
     return Table(
         "review",

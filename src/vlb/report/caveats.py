@@ -67,7 +67,8 @@ def making_caveats(config: Config, benchmarks: Iterable[str]) -> list[str]:
     recipes, judge, found = _made_here(config, benchmarks), config.bootstrap.judge, []
     if judge and _is_judged(config, recipes):
         found.append(
-            f"The variants were judged by {PurePath(config.models[judge.model].model).name or judge.model}."
+            "The variants were judged by "
+            f"{PurePath(config.models[judge.model].model).name or judge.model}."
         )
     elif recipes:
         found.append("No judge model was asked, so guards and gates alone selected the variants.")

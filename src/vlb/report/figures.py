@@ -197,7 +197,7 @@ def difficulty(results: Results) -> Plot | None:
 
 
 def series(results: Results, models: Mapping[str, ChatModel]) -> Plot | None:
-    """The original beside the hardest recipe: a gap that widens with training is worth a leak test."""
+    """A gap to the hardest recipe that widens with training is worth a leak test."""
     ranked = sorted((r for r in results.recipes if r.is_bootstrapped), key=lambda r: -r.difficulty)
     checkpoints = sorted(
         (m for m in results.models if models[m].series), key=lambda m: models[m].step or 0
@@ -220,7 +220,10 @@ def series(results: Results, models: Mapping[str, ChatModel]) -> Plot | None:
     def draw(figure: Figure) -> None:
         _curves(figure, curves, 0).set_xlabel("training step")
 
-    caption = f"Each series of checkpoints on the original{' and the hardest recipe' * bool(ranked)}, with 95% intervals."
+    caption = (
+        f"Each series of checkpoints on the original{' and the hardest recipe' * bool(ranked)}, "
+        "with 95% intervals."
+    )
     return _plot("series", caption, 2.8 + _legend_height(len(curves)), draw)
 
 
@@ -255,5 +258,8 @@ def grid(results: Results) -> Plot | None:
             axes.tick_params(length=0, labelsize=9)
             axes.spines[:].set_visible(False)
 
-    caption = f"The change in {metric_name(metric)}, in points, for each visual operator with each textual one. * is beyond noise."
+    caption = (
+        f"The change in {metric_name(metric)}, in points, for each visual operator with each "
+        "textual one. * is beyond noise."
+    )
     return _plot("grid", caption, 1.9 * down, draw)

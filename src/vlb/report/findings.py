@@ -28,7 +28,10 @@ class Finding:
 
 def _with_interval(row: Row | OverlapRow | ReviewRow) -> str:
     unit = "%" if scale(row.metric) == 100 else ""
-    return f"{number(row.value, row.metric)}{unit} ({span(row.ci_low, row.ci_high, row.metric) or 'no interval'})"
+    return (
+        f"{number(row.value, row.metric)}{unit} "
+        f"({span(row.ci_low, row.ci_high, row.metric) or 'no interval'})"
+    )
 
 
 def _change(row: Comparison, sign: int = 1) -> str:
@@ -115,7 +118,10 @@ class Findings:
             falls = sum(row.difference < 0 for row in real)
             ways = ((falls, "lower"), (len(real) - falls, "raise"))
             moves = listed(f"{n} {verb}{'s' * (n == 1)}" for n, verb in ways if n)
-            text = f"Of {counted(len(rows), 'recipe')}, {moves} {subject} beyond noise. The largest change is {largest.variant}'s, {_change(largest)}."
+            text = (
+                f"Of {counted(len(rows), 'recipe')}, {moves} {subject} beyond noise. The largest "
+                f"change is {largest.variant}'s, {_change(largest)}."
+            )
             if falls and not any(row.model == model for row in self._results.leaks):
                 text += " Without a leak test, harder questions and memorised ones look the same."
         return self._finding("Variants", text, [model], names)
@@ -124,7 +130,10 @@ class Findings:
         results = self._results
         blind = results.row(row.model, BLIND, (row.subset, row.metric))
         assert blind
-        text = f"Without the images, {row.model}'s {metric_name(row.metric)} is {_with_interval(blind)}, a change of {_change(row)}."
+        text = (
+            f"Without the images, {row.model}'s {metric_name(row.metric)} is "
+            f"{_with_interval(blind)}, a change of {_change(row)}."
+        )
         if results.guessing and row.metric == "accuracy":
             is_above = blind.ci_low is not None and blind.ci_low > results.guessing
             how = "better than" if is_above else "not clearly better than"
@@ -140,7 +149,8 @@ class Findings:
 
     def _shuffle(self, row: Comparison) -> Finding:
         text = (
-            f"Reordering the images changes {row.model}'s {metric_name(row.metric)} by {_change(row)}, "
+            f"Reordering the images changes {row.model}'s {metric_name(row.metric)} by "
+            f"{_change(row)}, "
             + (
                 "so it uses their order."
                 if is_significant(row.p_adjusted)
@@ -152,15 +162,22 @@ class Findings:
     def _leak(self, row: LeakRow) -> Finding:
         if row.verdict == TOO_FEW:
             text = (
-                f"Too few images to test {row.model}: one kind of edit needs {FEWEST_IMAGES} in each set, "
-                f"and all kinds together have {row.suspect_images} here and {row.control_images} in {row.control}."
+                f"Too few images to test {row.model}: one kind of edit needs {FEWEST_IMAGES} "
+                "in each set, "
+                f"and all kinds together have {row.suspect_images} here and "
+                f"{row.control_images} in {row.control}."
             )
         else:
-            size = f"{number(row.statistic, signed=True)} points (90% interval {span(row.ci_low, row.ci_high, signed=True)})"
+            size = (
+                f"{number(row.statistic, signed=True)} points (90% interval "
+                f"{span(row.ci_low, row.ci_high, signed=True)})"
+            )
             verdict = "Evidence of leakage" if row.verdict == EVIDENCE else "No evidence of leakage"
             text = (
-                f"{verdict} for {row.model}. Its hold on outdated answers here, less that on {row.control}, is {size}. "
-                f"Of the possible edits, {number(row.suspect_acceptance)}% were accepted here and {number(row.control_acceptance)}% there."
+                f"{verdict} for {row.model}. Its hold on outdated answers here, less that on "
+                f"{row.control}, is {size}. "
+                f"Of the possible edits, {number(row.suspect_acceptance)}% were accepted here "
+                f"and {number(row.control_acceptance)}% there."
             )
         paired = [recipe.name for recipe in self._results.recipes if recipe.is_paired]
         unlike = control_caveats(self._config, row.suspect, row.control)
@@ -179,7 +196,8 @@ class Findings:
         text += f", and {_with_interval(original[COPIES])} a copy." if COPIES in original else "."
         if IMAGE_TEXT in original:
             text += (
-                f" For {_with_interval(original[IMAGE_TEXT])}, a reader gets the answer from the match's caption; "
+                f" For {_with_interval(original[IMAGE_TEXT])}, a reader gets the answer from "
+                "the match's caption; "
                 f"with an empty caption it gets {number(original[BY_CHANCE].value)}%."
             )
         if lower := [row for row in rows if row.metric == IMAGE_ONLY and (row.change or 0) < 0]:
@@ -198,7 +216,10 @@ class Findings:
             else []
         )
         if row := rows.get(PASSED):
-            text = f"{counted(row.reviewers, 'reviewer')} passed {_with_interval(row)} of {counted(row.n, 'accepted variant')}."
+            text = (
+                f"{counted(row.reviewers, 'reviewer')} passed {_with_interval(row)} of "
+                f"{counted(row.n, 'accepted variant')}."
+            )
             if row.value < 1:
                 text += (
                     " The rest were vetoed."

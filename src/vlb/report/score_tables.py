@@ -99,7 +99,10 @@ def probes(results: Results) -> Table:
 
 def counterfactuals(results: Results) -> Table:
     rows = [r for r in results.comparisons if r.variant.partition("@")[0] in COUNTERFACTUALS]
-    note = "Each answer-changing edit against its sham. A gap alone proves no leak: clean models have one too."
+    note = (
+        "Each answer-changing edit against its sham. A gap alone proves no leak: clean models "
+        "have one too."
+    )
     return _comparisons(
         "counterfactuals", "Counterfactuals", note, ("model", "variant", "against_variant"), rows
     )
@@ -115,7 +118,10 @@ def difficulty(results: Results) -> Table:
         if columns
     ]
     header = ["right on every variant" if v == "every" else v.replace("=", " ") for v, _ in columns]
-    note = "A recipe's difficulty is its number of hard operators, and a level is the mean of its recipes."
+    note = (
+        "A recipe's difficulty is its number of hard operators, and a level is the mean of its "
+        "recipes."
+    )
     title = f"By difficulty: {metric_name(columns[0][1][1])}" if columns else ""
     return Table("difficulty", title, note, ["model"], header, rows)
 

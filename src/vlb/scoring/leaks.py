@@ -75,15 +75,9 @@ def leak_rows(
         can_test = bool(used) and set(used) <= set(testable)
         found = _test(tables[0], tables[1], resamples) if can_test else (None, None, None, None)
         possible = [sum(side[kind].possible for kind in used) for side in (suspect, control)]
-        yield LeakRow(
-            *names,
-            edit,
-            "" if can_test else TOO_FEW,
-            *found,
-            None,
-            *_described(tables[0], possible[0]),
-            *_described(tables[1], possible[1]),
-        )
+        own, other = map(_described, tables, possible)
+        cells: list[Any] = [*names, edit, "" if can_test else TOO_FEW, *found, None, *own, *other]
+        yield LeakRow(*cells)
 
 
 def with_verdicts(rows: Sequence[LeakRow]) -> list[LeakRow]:

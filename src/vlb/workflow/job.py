@@ -46,7 +46,7 @@ class Spec(BaseModel):
     shards: list[str] = []
     corrections: dict[str, str | None] = {}
     vetoes: list[str] = []
-    """What reviewers decided. Jobs get the outcome, so a vote that changes nothing reruns nothing."""
+    """Jobs get what reviewers decided, so a vote that changes nothing reruns nothing."""
     unfinished: list[tuple[str, str]] = []
     """For a partial report: each model and benchmark whose predictions are missing."""
 

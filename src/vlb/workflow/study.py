@@ -31,6 +31,8 @@ Wildcards = Any
 def open_study(workflow: Any, overrides: dict[str, Any]) -> "Study":
     """Stop with one message if the config is wrong. The demo's loads only if no other is given."""
     try:
+        if workflow.modifier.path_modifier.prefix:
+            raise VlbError("vlb does not support a module's 'prefix'; it writes to results/")
         config = _config(list(map(Path, workflow.overwrite_configfiles)), overrides)
         with located("bootstrap.prompts"):
             Templates(config.bootstrap.prompts)

@@ -100,7 +100,9 @@ class Rates:
         for metric, estimate in estimates.items():
             low, high = estimate.interval() or (None, None)
             gap = difference(estimate, self._original[metric])
-            change = (None, None, None) if variant == ORIGINAL else (gap.value, gap.low, gap.high)
+            change: tuple[float | None, float | None, float | None] = (
+                (None, None, None) if variant == ORIGINAL else (gap.value, gap.low, gap.high)
+            )
             yield OverlapRow(
                 *self._names, variant, metric, estimate.value, low, high, *change, estimate.images
             )

@@ -33,7 +33,7 @@ def threshold_of(settings: Overlap, embedder: Embedder) -> float:
 
 
 def worn_copy(pixels: Pixels, seed: int = 0) -> bytes:
-    """As a scraper might keep it: up to 5% off each edge, 256 to 512 pixels, JPEG quality 50 to 90."""
+    """Up to 5% off each edge, 256 to 512 pixels long, and a JPEG of quality 50 to 90."""
     random = np.random.default_rng(derive_seed(sha256(pixels.tobytes()), seed))
     height, width = pixels.shape[:2]
     left, top, right, bottom = (random.uniform(0, 0.05, 4) * ([width, height] * 2)).astype(int)

@@ -14,7 +14,7 @@ from vlb.audit.overlap.thresholds import threshold_of
 from vlb.audit.overlap.vectors import embedded, own_blocks, precomputed_blocks
 from vlb.config.overlap import Corpus
 from vlb.errors import located
-from vlb.models.embedder import Embedder
+from vlb.models.embedder import Embedder, Vectors
 from vlb.progress import log, track
 from vlb.records import Sample
 from vlb.store.files import atomic_path, link_or_copy, read_record, write_records
@@ -61,7 +61,7 @@ def embed_images(job: Job) -> None:
 
 
 def search(job: Job) -> None:
-    queries = {}
+    queries: dict[str, Vectors] = {}
     for shard in job.spec.shards:
         with np.load(job.path(layout.IMAGE_VECTORS, shard=shard)) as stored:
             queries.update(zip(stored["hashes"].tolist(), stored["vectors"], strict=True))

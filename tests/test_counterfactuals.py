@@ -1,0 +1,185 @@
+"""Answer-changing variants, probes and the leak test, through the real Snakefile."""
+
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.project import Project, lines, metrics, rows, vlb
+from support.samples import config_of, sample
+from support.server import ScriptedServer, looks_at_shapes
+from support.shapes import LABELS, write_shapes
+
+from vlb.bootstrap.probes import probed
+from vlb.errors import VlbError
+from vlb.recipes import Recipe
+from vlb.records import ImagePart, TextPart
+from vlb.store.images import ImageStore
+
+TABLE = (
+    "image,question,answer,A,B,C\n0000.png,Which is shown?,A,dog,bus,cow\n0001.png,Which is "
+    "it?,C,bus,cow,All of the above\n"
+)
+
+
+def shows(pixels, label):
+    return (
+        np.abs(pixels.astype(int) - (250, LABELS.index(label) * 15, 0)).max(axis=2) < 8
+    ).sum() > 100
+
+
+def recalled(call, seen):
+    """The seen picture that this one is mostly made of."""
+    return next((old for old in seen if (old == call.pixels[0]).all(axis=2).mean() > 0.5), None)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    with ScriptedServer() as server:
+        project = Project(tmp_path_factory.mktemp("leak"), server)
+        suspect, control = (
+            write_shapes(project.folder / name, 24, first)
+            for name, first in (("old", 0), ("new", 100))
+        )
+        seen = [np.asarray(Image.open(path)) for path in suspect.images.iterdir()]
+
+        def script(call):
+            asked = re.findall(r"Is there an? (\w+)", call.text)
+            if (
+                call.body["model"] == "crammer"
+                and asked
+                and call.pixels
+                and (old := recalled(call, seen)) is not None
+            ):
+                return "Yes" if shows(old, asked[-1]) else "No"
+            return looks_at_shapes(call) if asked else "A"
+
+        server.script = script
+        (project.folder / "quiz.csv").write_text(TABLE)
+        usual = {"splits": ["random"], "positives": 1}
+        project.config = {
+            "benchmarks": {
+                "old": suspect.settings(**usual, variants=["erase", "add", "blind"]),
+                "new": control.settings(**usual),
+                "quiz": {
+                    "format": "csv",
+                    "path": "quiz.csv",
+                    "images": "old/images",
+                    "variants": ["permute"],
+                },
+            },
+            "leak_tests": {"old": "new"},
+            "models": {"honest": server.settings(), "crammer": server.settings(model="crammer")},
+        }
+        project.output = project.run()
+        yield project
+
+
+def test_the_model_that_memorised_is_flagged_and_the_honest_one_is_not(study):
+    found = {row["model"]: row for row in rows(study.results / "leaks.csv", edit="all")}
+    assert [found[m]["verdict"] for m in ("crammer", "honest")] == [
+        "evidence of leakage",
+        "no evidence",
+    ]
+    assert found["crammer"]["suspect_counterfactual"] == "0"
+    assert "Evidence of leakage for crammer" in study.output
+
+
+@pytest.mark.parametrize(
+    ("edit", "before", "after"), [("erase", "yes", "no"), ("add", "no", "yes")]
+)
+def test_an_edit_reverses_the_answer_and_its_sham_of_the_same_size_does_not(
+    study, edit, before, after
+):
+    store = ImageStore(study.results / "images")
+    originals = {s["id"]: s for s in lines(study.results / "benchmarks/old/samples.jsonl")}
+    made, shams = (study.variants(name, benchmark="old") for name in (edit, f"{edit}_sham"))
+    assert len(made) >= 20
+    for real, sham in zip(made, shams, strict=True):
+        trio = (originals[real["id"]], real, sham)
+        assert [(s["id"], s["answers"]) for s in trio] == [
+            (real["id"], [x]) for x in (before, after, before)
+        ]
+        old, edited, faked = (store.pixels(s["parts"][0]["sha256"]) for s in trio)
+        areas = [(own != old).any(axis=2).sum() for own in (edited, faked)]
+        assert areas[1] == pytest.approx(areas[0], rel=0.3)
+        assert shows(faked, real["meta"]["object"]) == (before == "yes")
+        assert edit == "add" or not shows(edited, real["meta"]["object"])
+    assert not metrics(study.results / "metrics.csv", variant=edit, scope="all")
+
+
+def test_permute_moves_the_answer_and_leaves_out_options_that_name_others(study):
+    (moved,) = study.variants("permute", benchmark="quiz")
+    assert moved["answers"] != ["A"]
+    assert moved["options"]["ABC".index(moved["answers"][0])] == "dog"
+    (row,) = rows(study.results / "comparisons.csv", model="honest", variant="permute")
+    assert (row["difference"], row["against_variant"]) == ("-1", "original")
+
+
+def test_blind_sends_no_image(study):
+    assert any(not call.pixels for call in study.server.calls)
+    assert (
+        metrics(study.results / "metrics.csv", model="honest", variant="blind")["all", "accuracy"]
+        == 0.5
+    )
+
+
+def test_counterfactuals_are_frozen_and_exported_and_an_empty_one_is_refused(
+    study, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(study.folder)
+    assert "sha256" in vlb("freeze", "new", "--out", tmp_path / "new.zip")
+    vlb("export", "pope", study.results / "variants/new/erase/seed0", "--out", tmp_path / "pope")
+    assert {
+        row["label"] for file in (tmp_path / "pope").glob("*.json*") for row in lines(file)
+    } == {"no"}
+    with pytest.raises(VlbError, match="has no samples"):
+        vlb(
+            "export",
+            "tsv",
+            study.results / "variants/new/permute/seed0",
+            "--out",
+            tmp_path / "empty.tsv",
+        )
+
+
+def test_a_judge_that_rejects_an_edit_drops_its_sham_too(project):
+    project.config |= {"variants": ["erase"], "bootstrap": {"judge": "seer", "attempts": 1}}
+    project.server.script = lambda call: (
+        "No" if call.is_verdict and "erased" in call.text else "Yes"
+    )
+    project.run("variants")
+    assert project.variants("erase") == project.variants("erase_sham") == []
+    assert "twin" in {
+        attempt["checks"][-1]["name"] for attempt in project.variants("erase_sham", name="attempts")
+    }
+
+
+def test_shuffle_reorders_all_but_the_pictures_that_are_options():
+    parts = [
+        ImagePart(image="a"),
+        TextPart(text="?"),
+        ImagePart(image="b"),
+        ImagePart(image="c", label="A"),
+    ]
+    moved, single = probed([sample(parts=parts), sample(name="2")], Recipe.parse("shuffle"), 0)
+    assert [image.image for image in moved.images] == ["b", "a", "c"]
+    assert single.variant.status == "not_applicable"
+
+
+def test_a_judge_may_not_select_the_counterfactuals_of_its_own_family():
+    demo = {"build": "pope", "dataset": "demo"}
+    models = {
+        name: {"backend": "openai", "model": name} for name in ("Qwen2-VL-7B", "Qwen2.5-VL-72B")
+    }
+    keys = {
+        "benchmarks": {"a": demo, "b": demo},
+        "leak_tests": {"a": "b"},
+        "models": models,
+        "evaluate": "Qwen2-VL-7B",
+    }
+    with pytest.raises(VlbError, match="of the family of 'Qwen2-VL-7B'"):
+        config_of(**keys, bootstrap={"judge": "Qwen2.5-VL-72B"})
+    assert config_of(
+        **keys, bootstrap={"judge": {"model": "Qwen2.5-VL-72B", "counterfactuals": False}}
+    ).leak_tests

@@ -1,0 +1,188 @@
+"""Review pages in a real browser. Every vote here is scripted."""
+
+import json
+
+import pytest
+from support.project import Project, lines, metrics, rows, vlb, write_lines
+from support.samples import sample
+from support.server import ScriptedServer, looks_at_shapes
+
+from vlb.audit.review.agreement import alpha
+from vlb.audit.review.decisions import corrected, vetoed
+from vlb.audit.review.votes import Vote, Votes, label_key, variant_key
+from vlb.errors import VlbError
+from vlb.records import Attempt
+
+MARKUP = "</script><img src=x onerror=alert(1)>"
+OWL = [{"image": "0000.png", "question_id": 1, "question": f"What is {MARKUP}?"}]
+
+
+def script(call):
+    if call.is_verdict:
+        return "No, says the judge." if "dog" in call.text else "Yes, says the judge."
+    return f"A square {MARKUP}" if "What is" in call.text else looks_at_shapes(call)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    with ScriptedServer(script) as server:
+        project = Project(tmp_path_factory.mktemp("review"), server)
+        write_lines(project.folder / "owl.jsonl", OWL)
+        project.config["benchmarks"]["toy"] |= {"limit": 8, "variants": ["V3"]}
+        project.config["benchmarks"]["owl"] = {
+            "format": "owleval",
+            "path": "owl.jsonl",
+            "images": "shapes/images",
+        }
+        project.config["bootstrap"] = {"judge": "seer", "attempts": 1}
+        project.run("predictions")
+        yield project
+
+
+@pytest.fixture
+def draw(study, monkeypatch):
+    monkeypatch.chdir(study.folder)
+
+    def drawn(*options):
+        vlb("review", *options)
+        return study.folder / "review.html"
+
+    return drawn
+
+
+def begin(page, path, reviewer):
+    page.goto(path.as_uri())
+    page.get_by_label("Your name").fill(reviewer)
+    page.keyboard.press("Enter")
+
+
+def saved(page, path):
+    with page.expect_download() as download:
+        page.keyboard.press("=")
+    download.value.save_as(path)
+    return path
+
+
+def test_the_draw_is_seeded_and_hides_the_judge(draw):
+    first, again, other = (draw("--size", 10, "--seed", seed).read_text() for seed in (0, 0, 1))
+    assert first == again != other
+    assert not any(word in first for word in ("says the judge", "accepted", "fallback"))
+    with pytest.raises(VlbError, match="unknown recipe 'V4'"):
+        draw("--recipe", "V4")
+    with pytest.raises(VlbError, match="nothing to review"):
+        draw("--benchmark", "owl")
+
+
+def test_a_whole_review_by_keyboard_gives_rates_vetoes_and_grades(study, draw, page):
+    path = draw("--size", 10)
+    begin(page, path, "script one")
+    page.keyboard.type("yy" * 3 + "n")
+    page.reload()
+    assert page.inner_text("#progress") == "Item 4 of 10 · 3 answered · script one"
+    page.keyboard.type("yy")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.type("yy" * 5)
+    page.get_by_role("button", name="first one skipped").press("Enter")
+    page.keyboard.type("yy")
+    files = [saved(page, study.folder / "one.jsonl")]
+    page.get_by_role("button", name="Change reviewer").click()
+    begin(page, path, "script two")
+    for number in range(10):
+        page.keyboard.type("yn" if number < 4 else "yy")
+    files.append(saved(page, study.folder / "two.jsonl"))
+    begin(page, draw("--task", "grades"), "script one")
+    assert f"Reply: A square {MARKUP}" in page.inner_text("#item")
+    assert "seer" not in page.content()
+    page.keyboard.type("b")
+    files.append(saved(page, study.folder / "grades.jsonl"))
+
+    before = {s["id"] for s in study.variants("V3") if s["variant"]["status"] == "accepted"}
+    failed = {vote["id"] for vote in lines(files[1]) if not vote["holds"]}
+    study.config["review"] = {"votes": [file.name for file in files], "veto": True}
+    study.server.take()
+    assert "2 reviewers passed" in study.run()
+    assert study.server.calls == []
+    assert (
+        {s["id"] for s in study.variants("V3") if s["variant"]["status"] == "accepted"}
+        == before - failed
+        != before
+    )
+    found = {
+        row["metric"]: (float(row["value"]), row["n"])
+        for row in rows(study.results / "review.csv", variant="V3")
+    }
+    assert found["passed"] == (1 - len(before & failed) / 8, "8")
+    assert found["reviewer_agreement"] == (0.6, "10")
+    assert found["judge_agreement"] == (
+        (8 - len(before & failed) + len(failed - before)) / 10,
+        "10",
+    )
+    assert metrics(study.results / "metrics.csv", benchmark="owl")["all", "grade_b"] == 1
+
+
+def test_the_page_corrects_labels_without_showing_them(study, draw, page):
+    before = {s["id"]: s["answers"] for s in lines(study.results / "benchmarks/toy/samples.jsonl")}
+    page.set_viewport_size({"width": 360, "height": 740})
+    begin(page, draw("--task", "labels", "--size", 6), "script")
+    assert "Answer" not in page.inner_text("#item")
+    assert page.evaluate("() => document.documentElement.scrollWidth") == 360
+    page.get_by_role("button", name="It cannot be answered").click()
+    page.keyboard.type("yyyyy")
+    unclear, *said_yes = (vote["id"] for vote in lines(saved(page, study.folder / "labels.jsonl")))
+    study.config["review"] = {"votes": "labels.jsonl"}
+    study.run("benchmarks")
+    expected = {
+        name: ["yes"] if name in said_yes else old
+        for name, old in before.items()
+        if name != unclear
+    }
+    assert {
+        s["id"]: s["answers"] for s in lines(study.results / "benchmarks/toy/samples.jsonl")
+    } == expected
+    assert ["no"] in [before[name] for name in said_yes]
+
+
+def vote(reviewer, task="labels", **fields):
+    return Vote(reviewer=reviewer, task=task, benchmark="b", id="1", **{"key": "k"} | fields)
+
+
+def test_majorities_ties_and_a_changed_mind():
+    votes = [vote("a", answer="yes"), vote("b", answer="no")]
+    assert Votes(votes).corrections("b") == {"k": None}
+    assert Votes([*votes, vote("A ", answer="no")]).corrections("b") == {"k": "no"}
+    assert Votes([vote(x, "grades", grade=x) for x in "AABD"]).grades("b") == {"k": "B"}
+
+
+def test_a_correction_follows_its_option_through_every_rotation():
+    turns = [
+        sample(answer=x, name=x, unit="u", cluster="c", options=o)
+        for x, o in (("A", ["cup", "hat"]), ("B", ["hat", "cup"]))
+    ]
+    found, counts = corrected(turns, {label_key(turns[0]): "hat", "gone": "yes"})
+    assert [own.answers for own in found] == [["B"], ["A"]]
+    assert counts["label votes that fit no sample"] == 1
+
+
+def test_a_veto_takes_the_sham_along_and_misses_a_repainted_picture():
+    def attempt(recipe, sha):
+        return Attempt(
+            unit="1", cluster="1", recipe=recipe, seed=0, attempt=1, samples=[sample(sha=sha * 64)]
+        )
+
+    made = [attempt("erase", "a"), attempt("erase_sham", "b"), attempt("V1", "a")]
+    keys = [variant_key("erase", made[0].samples[0]), variant_key("V1", sample(sha="c" * 64))]
+    assert [bool(own.failure) for own in vetoed(made, keys)] == [True, True, False]
+
+
+def test_alpha_on_krippendorff_s_binary_example():
+    first, second = "0100000010", "1110010000"
+    assert alpha(
+        [[a == "1", b == "1"] for a, b in zip(first, second, strict=True)]
+    ) == pytest.approx(0.095, abs=0.001)
+    assert alpha([[True, True]]) is None
+
+
+def test_a_broken_vote_is_named(tmp_path):
+    good = json.loads(vote("a", "variants", consistent=True, holds=True).to_json())
+    with pytest.raises(VlbError, match=r"v\.jsonl, line 2: a vote on variants needs 'holds'"):
+        Votes.read([write_lines(tmp_path / "v.jsonl", [good, good | {"holds": None}])])

@@ -1,0 +1,167 @@
+"""Paired differences and the leak test, on worked examples and in simulation."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from support.samples import sample
+
+from vlb.recipes import Recipe
+from vlb.records import History
+from vlb.scoring.analysis import Analysis
+from vlb.scoring.estimates import share_of
+from vlb.scoring.items import Said, items_of
+from vlb.scoring.leaks import Pairs, leak_rows, with_verdicts
+from vlb.scoring.paired import difference, holm
+from vlb.scoring.table import Scorer
+
+
+def accuracy(right):
+    """Of a table of images by questions."""
+    images, questions = right.shape
+    return share_of(np.repeat(range(images), questions), right.ravel(), images)
+
+
+def test_a_difference_is_the_paired_t_test_on_the_images_means():
+    first, second = np.random.default_rng(0).random((2, 200, 6)) < [[[0.8]], [[0.76]]]
+    found = difference(accuracy(first), accuracy(second))
+    expected = stats.ttest_rel(first.mean(axis=1), second.mean(axis=1))
+    assert (found.low, found.high) == pytest.approx(tuple(expected.confidence_interval()), abs=1e-4)
+    assert found.p == pytest.approx(expected.pvalue, rel=0.03)
+
+
+def test_equal_models_are_rarely_called_different_and_the_detectable_gap_is_found():
+    random = np.random.default_rng(0)
+
+    def trial(gap):
+        ease = random.uniform(0.3, 0.9, (60, 1)) + random.uniform(-0.1, 0.1, (2, 60, 1))
+        first, second = random.random((2, 60, 6)) < ease - [[[0]], [[gap]]]
+        return difference(accuracy(first), accuracy(second))
+
+    equal = [trial(0) for _ in range(1500)]
+    assert 0.03 <= np.mean([found.p <= 0.05 for found in equal]) <= 0.06
+    detectable = np.mean([found.detectable for found in equal])
+    assert np.mean([trial(detectable).p <= 0.05 for _ in range(500)]) == pytest.approx(
+        0.8, abs=0.06
+    )
+
+
+def test_three_images_prove_nothing_however_they_agree():
+    right, wrong = accuracy(np.ones((3, 50))), accuracy(np.zeros((3, 50)))
+    assert difference(right, wrong).p == 0.25
+    assert difference(right, right).high == 1
+    assert difference(accuracy(np.ones((1, 5))), accuracy(np.zeros((1, 5)))).p is None
+
+
+def test_holm_on_a_worked_example():
+    assert holm([0.01, 0.04, None, 0.03, 0.005]) == pytest.approx([0.03, 0.06, None, 0.06, 0.02])
+
+
+@given(st.lists(st.floats(0, 1), max_size=8))
+def test_holm_lies_between_no_correction_and_bonferroni_s(values):
+    assert all(p <= q <= min(1, p * len(values)) for p, q in zip(values, holm(values), strict=True))
+
+
+def analysed(replies, recipes, baseline=None):
+    """Each sample's answer is yes. A letter stands for one sample's reply, or for its status."""
+
+    def items(recipe, statuses):
+        known = {"a": "accepted", "f": "fallback"}
+        histories = (
+            recipe and History(recipe=recipe, seed=0, attempt=1, status=known[x]) for x in statuses
+        )
+        return list(items_of(sample(name=str(n), variant=h) for n, h in enumerate(histories)))
+
+    def speaker(script):
+        return lambda item: Said({"y": "yes", "n": "no"}[script[item.variant[0]][int(item.id)]])
+
+    originals = items(None, "aaaa")
+    speakers = {model: speaker(script) for model, script in replies.items()}
+    analysis = Analysis(Scorer("b", "generic", "careful", originals), originals, speakers, baseline)
+    for name, statuses in recipes.items():
+        analysis.add(Recipe.parse(name), [items(name, statuses)])
+    return analysis
+
+
+def test_scopes_flips_levels_and_the_share_always_right():
+    script = {"original": "yyyn", "V1": "nyyy", "V2": "yyyn", "L4": "nnyn"}
+    analysis = analysed({"m": script}, {"V1": "aafa", "V2": "ffff", "L4": "aaaa"})
+    found = {
+        (r.variant, r.scope): (
+            r.value,
+            r.against_value,
+            r.right_to_wrong,
+            r.wrong_to_right,
+            r.warning,
+        )
+        for r in analysis.comparisons
+    }
+    assert found["V1", "all"] == (0.75, 0.75, 1, 1, "too few images")
+    assert found["V1", "accepted"][:2] == pytest.approx((2 / 3, 2 / 3))
+    assert ("V2", "accepted") not in found
+    assert {r.variant: r.value for r in analysis.robustness("m") if r.scope == "all"} == {
+        "difficulty=0": 0.75,
+        "difficulty=1": 0.5,
+        "every": 0.25,
+    }
+
+
+def test_models_meet_each_other_or_only_the_baseline():
+    replies = {
+        name: {"original": said} for name, said in zip("abc", ("yyyy", "yynn", "ynnn"), strict=True)
+    }
+    pairs = [
+        [(r.model, r.against_model, r.difference) for r in analysed(replies, {}, b).comparisons]
+        for b in (None, "b")
+    ]
+    assert len(pairs[0]) == 3
+    assert pairs[1] == [("a", "b", 0.5), ("c", "b", -0.25)]
+
+
+@pytest.mark.parametrize("order", [("blind", "L3+blind"), ("L3+blind", "blind")])
+def test_a_context_is_compared_with_the_bare_question_blind(order):
+    script = {"original": "yyyy", "blind": "nnny", "L3+blind": "yyny"}
+    found = analysed({"m": script}, dict.fromkeys(order, "aaaa")).comparisons
+    assert [(r.variant, r.difference) for r in found if r.against_variant == "blind"] == [
+        ("L3+blind", 0.5)
+    ]
+
+
+def evidence(random, images, stale):
+    """`stale` is the chance of keeping the old answer, for erase and for add."""
+    found = {"erase": Pairs(4 * images), "add": Pairs(4 * images)}
+    for image in range(images):
+        shift = random.uniform(-0.2, 0.2)
+        for pairs, chance in zip(found.values(), stale, strict=True):
+            for _ in range(2):
+                pairs.add(str(image), random.random() < 0.9, random.random() > chance + shift)
+    return found
+
+
+def verdict(suspect, control, resamples=199):
+    return with_verdicts(list(leak_rows(("m", "s", "c"), suspect, control, resamples)))[0]
+
+
+def test_the_leak_test_finds_a_leak_and_only_in_its_direction():
+    random = np.random.default_rng(0)
+    leaked, clean = evidence(random, 60, (0.8, 0.5)), evidence(random, 60, (0.56, 0.26))
+    row = verdict(leaked, clean)
+    assert (row.verdict, row.suspect_acceptance) == ("evidence of leakage", 0.5)
+    gaps = (
+        row.suspect_sham - row.suspect_counterfactual,
+        row.control_sham - row.control_counterfactual,
+    )
+    assert row.statistic == pytest.approx(gaps[0] - gaps[1])
+    assert verdict(clean, leaked).verdict == "no evidence"
+    assert verdict(leaked, evidence(random, 19, (0, 0))).verdict == "too few images"
+    assert verdict({}, {}).verdict == "too few images"
+
+
+def test_stale_answers_alone_are_no_evidence_even_against_a_smaller_control():
+    random = np.random.default_rng(1)
+    found = [
+        verdict(evidence(random, 60, (0.56, 0.3)), evidence(random, 20, (0.56, 0.3)))
+        for _ in range(400)
+    ]
+    assert 0.02 <= np.mean([row.verdict == "evidence of leakage" for row in found]) <= 0.075
