@@ -146,7 +146,7 @@ def test_counterfactuals_are_frozen_and_exported_and_an_empty_one_is_refused(
 def test_a_judge_that_rejects_an_edit_drops_its_sham_too(project):
     project.config |= {"variants": ["erase"], "bootstrap": {"judge": "seer", "attempts": 1}}
     project.server.script = lambda call: (
-        "No" if call.is_verdict and "erased" in call.text else "Yes"
+        "No" if call.is_verdict and "remove every" in call.text else "Yes"
     )
     project.run("variants")
     assert project.variants("erase") == project.variants("erase_sham") == []

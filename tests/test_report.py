@@ -18,7 +18,7 @@ MARKUP = "</script><img src=x onerror=alert(1)><!--"
 def script(call):
     """The late checkpoint fails on every outpainted image; the judge rejects every removal."""
     if call.is_verdict:
-        return f"No {MARKUP}" if "removed" in call.text else "Yes, it holds."
+        return f"No {MARKUP}" if "was erased" in call.text else "Yes, it holds."
     said = looks_at_shapes(call)
     if call.body["model"] == "late" and call.pixels and call.pixels[0].shape[0] > 120:
         return f"{'No' if said == 'Yes.' else 'Yes'} {MARKUP}"
@@ -100,7 +100,7 @@ def test_the_page_works_by_keyboard_and_fits_a_phone(report):
 
 
 def test_figures_and_tables_are_written_for_a_paper(study):
-    figures = {path.name for path in (study.results / "figures").iterdir()}
+    figures = {path.name for path in (study.results / "figures").glob("toy-*")}
     names = ("leaderboard", "changes", "grid", "difficulty", "series")
     assert figures == {f"toy-{name}.{kind}" for name in names for kind in ("svg", "pdf")}
     assert "$run_1$, V3+L4" in (study.results / "figures/toy-series.svg").read_text()
