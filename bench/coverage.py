@@ -13,7 +13,7 @@ IS_YES = np.arange(QUESTIONS) % 2 == 0
 
 
 def answers(random, images, skills):
-    """Models by seeds by images by questions. An image is hard for all, and for each in its own way."""
+    """Models by seeds by images by questions. Images are hard for all, and for each alone."""
     ease = random.normal(0, 1.2, (images, 1)) + random.normal(0, 1, (images, QUESTIONS))
     ease = ease + random.normal(0, 0.7, (len(skills), 1, images, 1))
     ease = ease + random.normal(0, 0.5, (len(skills), SEEDS, images, 1))

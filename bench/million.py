@@ -44,7 +44,7 @@ def apart(function, *arguments):
 
 
 def write_study(folder, count, recipes, models):
-    """Every sample gets an image of its own, as far as the report can show, so that none is shared."""
+    """The report's examples hardly ever share a picture, which is its worst case."""
     results, chance = folder / "results", random.Random(0)
     photographs = [
         normalise(file.read_bytes()).data for file in sorted((data("coco") / "images").iterdir())

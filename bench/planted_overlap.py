@@ -1,6 +1,6 @@
-"""Plants worn copies of half the COCO images in a corpus: python bench/planted_overlap.py [ENCODER ...]
+"""Plants worn copies of half the COCO images in a corpus, and searches for them.
 
-The thresholds were measured on other photographs, those of coco_extra.
+python bench/planted_overlap.py [ENCODER ...]. Thresholds come from the photographs of coco_extra.
 """
 
 import json

@@ -22,7 +22,8 @@ benchmarks:
 
 # V1 adds an object, V2 removes one, V3 outpaints. L1 substitutes words, L2 rephrases,
 # L3 adds relevant context and L4 irrelevant context. `paper` stands for the paper's twenty recipes.
-variants: [V1, V2, V3, L1, L2, L3, L4, V1+V3+L4]
+# `blind` drops the images, to show what the text alone gives away.
+variants: [V1, V2, V3, L1, L2, L3, L4, V1+V3+L4, blind]
 seeds: [0, 1]
 
 models:

@@ -41,6 +41,9 @@ def _change(row: Comparison, sign: int = 1) -> str:
 
 
 def _could_hide(rows: Sequence[Comparison]) -> str:
+    """What is left to say of differences that are not beyond noise."""
+    if any((row.ci_low or 0) * (row.ci_high or 0) > 0 for row in rows):
+        return " An interval here excludes zero, but not surely enough for this many comparisons."
     sizes = [row.detectable for row in rows if row.detectable]
     if not sizes:
         return ""
@@ -89,13 +92,15 @@ class Findings:
             return self._finding("Score", f"{best.model}'s {score}.", [best.model])
         baseline = self._config.baseline
         other = baseline if baseline and baseline != best.model else rest[0].model
+        tied = [row.model for row in ranking if row.value == best.value]
         text = f"{best.model} ranks first: its {score}."
+        if len(tied) > 1:
+            text = f"{listed(tied)} share first place: their {score}."
         for row in self._results.comparisons:
             pair = {row.model, row.against_model}
             if (row.variant, row.subset, pair) == (ORIGINAL, best.subset, {best.model, other}):
-                lead = (
-                    f" Its lead over {other}, {_change(row, 1 if row.model == best.model else -1)},"
-                )
+                gap = _change(row, 1 if row.model == best.model else -1)
+                lead = f" The gap from {other} to {best.model}, {gap},"
                 text += (
                     f"{lead} is beyond noise."
                     if is_significant(row.p_adjusted)
