@@ -13,8 +13,8 @@ from common import SIGLIP, coco, data, run_study, vlb, work
 from vlb.audit.overlap.rates import OverlapRow
 from vlb.audit.overlap.search import Search
 from vlb.audit.overlap.thresholds import worn_copy
+from vlb.grouping import group_by
 from vlb.hashing import seeded_order
-from vlb.records import group_by
 from vlb.store.benchmark import Benchmark
 from vlb.store.files import read_record
 from vlb.store.pixels import upright_pixels

@@ -9,7 +9,7 @@ from itertools import count, cycle, islice
 
 from common import data, vlb, work
 
-from vlb.records import group_by
+from vlb.grouping import group_by
 
 
 def grown_coco(folder, images):

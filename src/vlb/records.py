@@ -1,14 +1,12 @@
 """The records that stages exchange and store. docs/formats.md describes them for readers."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from operator import not_
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-T = TypeVar("T")
-K = TypeVar("K")
+from vlb.grouping import group_by
 
 Kind = Literal["yes_no", "choice", "word", "open"]
 Operator = str
@@ -240,13 +238,6 @@ class Prediction(Stored):
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     grade: str | None = None
-
-
-def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups: dict[K, list[T]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def by_unit(samples: Iterable[Sample]) -> dict[str, list[Sample]]:

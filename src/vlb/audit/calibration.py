@@ -15,12 +15,13 @@ from vlb.bootstrap.templates import Templates
 from vlb.config.bootstrap import RULES
 from vlb.config.root import Config
 from vlb.errors import VlbError
+from vlb.grouping import group_by
 from vlb.models.chat import Chat
 from vlb.models.editors.composite import Composite
 from vlb.models.editors.cutouts import Cutout
 from vlb.models.editors.painter import Painter
 from vlb.progress import track
-from vlb.records import Attempt, Check, Sample, Scene, by_unit, group_by
+from vlb.records import Attempt, Check, Sample, Scene, by_unit
 from vlb.store.workspace import Workspace
 
 BROKEN, UNDECLARED, HARMLESS = "broken", "undeclared", "harmless"

@@ -10,7 +10,8 @@ from typing import NamedTuple, cast, get_args
 
 from vlb.benchmarks.readers.mme import mme_lines, mme_task
 from vlb.errors import VlbError, some_of
-from vlb.records import ReplyStatus, group_by
+from vlb.grouping import group_by
+from vlb.records import ReplyStatus
 from vlb.scoring.items import Item, Said
 from vlb.scoring.suites import demon_task
 from vlb.store.files import files_under

@@ -9,9 +9,10 @@ from vlb.benchmarks.coco import Annotation, Coco, CocoImage
 from vlb.benchmarks.draft import ImageSource
 from vlb.benchmarks.scenes import Frame, scene_of
 from vlb.errors import located
+from vlb.grouping import group_by
 from vlb.language.coco_words import SURFACES
 from vlb.models.editors.cutouts import Cutout, surroundings
-from vlb.records import Region, Scene, group_by
+from vlb.records import Region, Scene
 from vlb.store.images import ImageStore
 from vlb.store.masks import bounding_box, box_slices, encode_mask, grow, region_bitmap, union
 from vlb.store.pixels import Pixels, decode, normalise

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +11,17 @@ from vlb.bootstrap.guards.counterfactual import reverses
 from vlb.bootstrap.questions import free_text, question_index, question_of
 from vlb.language.grammar import replace_span
 from vlb.models.editors.jobs import EditJob
-from vlb.records import LETTERS, Box, ImagePart, Part, Region, Sample, Scene, Step, TextPart
+from vlb.records import (
+    LETTERS,
+    Box,
+    ImagePart,
+    Part,
+    Region,
+    Sample,
+    Scene,
+    Step,
+    TextPart,
+)
 from vlb.store.masks import box_bitmap, box_slices, decode_mask, union
 from vlb.store.pixels import Bitmap, Pixels
 
@@ -137,3 +148,19 @@ def _new_answer(sample: Sample, step: Step) -> dict[str, object]:
             "regions": [Region(id="added", label=step.object, box=step.box)],
         }
     return {"answers": ["no"], "regions": []}
+
+
+@dataclass(frozen=True)
+class ImageEdit:
+    source: str
+    result: str
+    steps: Sequence[Step]
+
+    @property
+    def offset(self) -> tuple[int, int]:
+        """How far outpainting moved the original frame."""
+        return next((s.box[:2] for s in self.steps if s.operator == "V3" and s.box), (0, 0))
+
+    def edited_box(self, step: Step) -> Box:
+        x, y, width, height = step.box or (0, 0, 0, 0)
+        return x + self.offset[0], y + self.offset[1], width, height

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from vlb.bootstrap.gates import ImageEdit, region_crop
+from vlb.bootstrap.edits import ImageEdit
+from vlb.bootstrap.gates import region_crop
+from vlb.grouping import group_by
 from vlb.models.embedder import Embedder, Vectors
-from vlb.records import Sample, group_by
+from vlb.records import Sample
 from vlb.store.images import ImageStore
 
 

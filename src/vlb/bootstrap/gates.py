@@ -1,12 +1,12 @@
 """Quality gates: small vision models that look at an edit before the judge does."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from vlb.bootstrap.cluster import Cluster
+from vlb.bootstrap.edits import ImageEdit
 from vlb.bootstrap.guards.counterfactual import needs_kept
 from vlb.bootstrap.questions import Needs
 from vlb.config.bootstrap import AestheticGate, Bootstrap, ClipScoreGate, DetectorGate
@@ -23,22 +23,6 @@ from vlb.store.workspace import Workspace
 _CLIPSCORE_THRESHOLDS = {"clip": 25.0, "siglip-768": 5.5}
 _PLEASING = ("A good photo.", "A bad photo.")
 _CROP_MARGIN = 0.1
-
-
-@dataclass(frozen=True)
-class ImageEdit:
-    source: str
-    result: str
-    steps: Sequence[Step]
-
-    @property
-    def offset(self) -> tuple[int, int]:
-        """How far outpainting moved the original frame."""
-        return next((s.box[:2] for s in self.steps if s.operator == "V3" and s.box), (0, 0))
-
-    def edited_box(self, step: Step) -> Box:
-        x, y, width, height = step.box or (0, 0, 0, 0)
-        return x + self.offset[0], y + self.offset[1], width, height
 
 
 def image_edits(attempt: Attempt, cluster: Cluster) -> Iterator[ImageEdit]:
@@ -64,7 +48,7 @@ class Gate(Protocol):
 class ClipScore:
     def __init__(self, settings: ClipScoreGate, workspace: Workspace) -> None:
         self._settings = settings
-        self._embedder = Embedder(settings, workspace, settings.device)
+        self._embedder = Embedder(settings, workspace)
         self._images = workspace.images
         self._scores: dict[tuple[str, Box, str], float] = {}
 
@@ -104,7 +88,7 @@ class Aesthetic:
 
     def __init__(self, settings: AestheticGate, workspace: Workspace) -> None:
         self._max_drop = settings.max_drop
-        self._embedder = Embedder(settings, workspace, settings.device)
+        self._embedder = Embedder(settings, workspace)
         self._images = workspace.images
         self._scores: dict[str, float] = {}
 

@@ -10,11 +10,12 @@ from vlb.bootstrap.guards.image import check_pixels, check_plan
 from vlb.bootstrap.guards.text import check_context, check_rewording
 from vlb.bootstrap.planners.plugin import transformed
 from vlb.bootstrap.planning import ClusterPlan
+from vlb.grouping import group_by
 from vlb.hashing import derive_seed
 from vlb.models.editors.jobs import Refusal
 from vlb.models.editors.painter import Painter
 from vlb.recipes import Recipe
-from vlb.records import Attempt, Check, Sample, Step, group_by
+from vlb.records import Attempt, Check, Sample, Step
 from vlb.store.images import ImageStore
 from vlb.store.pixels import Bitmap, Pixels
 

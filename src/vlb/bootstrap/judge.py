@@ -15,10 +15,6 @@ from vlb.records import Attempt, Check, Sample, Step
 from vlb.scoring.parsers import read_yes_no
 
 
-def is_judged(settings: JudgeSettings | None, recipe: Recipe) -> bool:
-    return settings is not None and (settings.counterfactuals or not recipe.is_paired)
-
-
 @dataclass(frozen=True)
 class _Question:
     requests: tuple[Request, ...]
@@ -44,7 +40,7 @@ class Judge:
         ]
 
     def _questions(self, attempt: Attempt, originals: list[Sample]) -> list[_Question]:
-        if not is_judged(self._settings, Recipe.parse(attempt.recipe)):
+        if not self._settings.sees(Recipe.parse(attempt.recipe)):
             return []
         # A circular group's rotations are one question, which is judged once.
         pairs = zip(originals, attempt.samples, strict=True)

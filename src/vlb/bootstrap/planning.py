@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from functools import lru_cache
+from typing import Protocol, TypeVar
 
 from vlb.bootstrap.cluster import Cluster
 from vlb.bootstrap.guards.image import why_inapplicable
 from vlb.bootstrap.questions import is_caption, question_of
-from vlb.hashing import derive_seed, seeded_pick
+from vlb.grouping import batches, group_by
+from vlb.hashing import derive_seed, seeded_order, seeded_pick
 from vlb.progress import track
 from vlb.recipes import PAIRED, TWIN_OF, changes_pixels
-from vlb.records import Operator, Record, Step, Stored, group_by
+from vlb.records import Operator, Record, Step, Stored
 
+T = TypeVar("T")
 _CLUSTERS_AT_ONCE = 16
 
 
@@ -101,10 +104,7 @@ def plan_clusters(
     attempts: int,
 ) -> Iterator[ClusterPlan]:
     # Several clusters go together, so that a served model has requests to work on in parallel.
-    chunks = [
-        clusters[i : i + _CLUSTERS_AT_ONCE] for i in range(0, len(clusters), _CLUSTERS_AT_ONCE)
-    ]
-    for chunk in track(chunks, "plan"):
+    for chunk in track([*batches(clusters, _CLUSTERS_AT_ONCE)], "plan"):
         agendas = [_Agenda(cluster, planner, operators, attempts) for cluster in chunk]
         tasks = list(dict.fromkeys(t for agenda in agendas for s in seeds for t in agenda.tasks(s)))
         proposals = dict(zip(tasks, planner.propose(tasks), strict=True))
@@ -199,3 +199,15 @@ def _why_never(operator: Operator, cluster: Cluster, unit: str) -> str | None:
     if not images:
         return "the sample has no image to edit"
     return why_inapplicable(operator, cluster.needs[unit], cluster.scenes.get(images[0]))
+
+
+@lru_cache(maxsize=1024)
+def _shuffled(count: int, *key: object) -> list[int]:
+    return seeded_order(range(count), *key)
+
+
+def rotation(choices: Sequence[T], task: Task, purpose: str = "") -> T:
+    """Walks one shuffled order per item, so neighbouring seeds and attempts never coincide."""
+    stride = 11 if len(choices) % 7 == 0 else 7
+    order = _shuffled(len(choices), task.subject, task.operator, purpose)
+    return choices[order[(task.seed + stride * (task.attempt - 1)) % len(choices)]]

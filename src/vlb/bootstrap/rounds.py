@@ -6,12 +6,13 @@ from dataclasses import replace
 from vlb.bootstrap.cluster import Cluster
 from vlb.bootstrap.gates import Gate, pass_gates
 from vlb.bootstrap.generation import NOT_APPLICABLE, Generator, Order
-from vlb.bootstrap.judge import Judge, is_judged
+from vlb.bootstrap.judge import Judge
 from vlb.bootstrap.planning import ClusterPlan
 from vlb.config.bootstrap import Judge as JudgeSettings
+from vlb.grouping import batches, group_by
 from vlb.progress import track
 from vlb.recipes import Recipe
-from vlb.records import Attempt, Check, Sample, group_by
+from vlb.records import Attempt, Check, Sample
 
 Key = tuple[str, int, str]
 _CLUSTERS_AT_ONCE = 8
@@ -47,8 +48,7 @@ def generate_round(
     judge: JudgeSettings | None,
 ) -> Iterator[Attempt]:
     """With no judge to come, a unit stops at the first attempt that passes here."""
-    chunks = [work[i : i + _CLUSTERS_AT_ONCE] for i in range(0, len(work), _CLUSTERS_AT_ONCE)]
-    for chunk in track(chunks, "generate"):
+    for chunk in track([*batches(work, _CLUSTERS_AT_ONCE)], "generate"):
         orders = [
             Order(cluster, plan, unit, recipe, 0)
             for cluster, plan in chunk
@@ -62,7 +62,9 @@ def generate_round(
             gated = _tied([pass_gates(attempt, order.cluster, gates) for order, attempt in pairs])
             yield from gated
             pairs = zip(orders, gated, strict=True)
-            orders = [o for o, attempt in pairs if attempt.failure or is_judged(judge, o.recipe)]
+            orders = [
+                o for o, attempt in pairs if attempt.failure or (judge and judge.sees(o.recipe))
+            ]
 
 
 def judge_round(

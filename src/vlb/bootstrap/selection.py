@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from vlb.bootstrap.generation import NOT_APPLICABLE
-from vlb.records import Attempt, History, Sample, Status, by_unit, group_by
+from vlb.grouping import group_by
+from vlb.records import Attempt, History, Sample, Status, by_unit
 
 
 def select(

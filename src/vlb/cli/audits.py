@@ -55,7 +55,7 @@ def threshold(
     """Measure an encoder's overlap threshold on different photographs and worn copies of them."""
     from vlb.audit.overlap.thresholds import photographs_in, separation
     from vlb.config.base import validate
-    from vlb.config.overlap import Encoder
+    from vlb.config.models import Encoder
     from vlb.models.embedder import Embedder
     from vlb.store.workspace import Workspace
 

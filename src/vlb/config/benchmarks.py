@@ -28,7 +28,7 @@ from vlb.config.base import (
 )
 from vlb.config.bootstrap import Detector, Masks, Share
 from vlb.config.frozen import Frozen
-from vlb.config.models import Device, TransformersModel, Weights
+from vlb.config.models import Device, Encoder, TransformersModel
 from vlb.config.prompt import Parser, Prompt
 from vlb.errors import did_you_mean
 
@@ -156,7 +156,7 @@ class Miner(Settings):
 
     captioner: Name | None = None
     """An entry of `models`, on the transformers back end, whose likelihood ranks the foils."""
-    embedder: Annotated[Weights | None, shorthand_for("model")] = None
+    embedder: Annotated[Encoder | None, shorthand_for("model")] = None
     """A CLIP or SigLIP model whose similarity ranks them."""
 
     @model_validator(mode="after")
@@ -180,6 +180,8 @@ class FoilBuild(CocoBuild):
     """Without one, each caption's foil is a seeded pick."""
     filters: Annotated[list[WeightSource], OneOrMany] = ["openai-community/gpt2"]
     """The language models that `balanced` is filtered against, beside a trigram model."""
+    filter_device: Device = "auto"
+    """Where they run."""
 
     @model_validator(mode="after")
     def _has_captions(self) -> "FoilBuild":
@@ -191,7 +193,10 @@ class FoilBuild(CocoBuild):
     def filter_models(self) -> list[TransformersModel]:
         names = self.filters if "balanced" in self.splits else []
         return [
-            TransformersModel(backend="transformers", model=name, batch_size=64) for name in names
+            TransformersModel(
+                backend="transformers", model=name, device=self.filter_device, batch_size=64
+            )
+            for name in names
         ]
 
 

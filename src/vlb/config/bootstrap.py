@@ -15,7 +15,8 @@ from vlb.config.base import (
     problem_at,
     shorthand_for,
 )
-from vlb.config.models import Device, Plugged, Weights
+from vlb.config.models import Device, Encoder, Plugged, Weights
+from vlb.recipes import Recipe
 
 Share = Annotated[float, Field(ge=0, le=1)]
 RULES = "rules"
@@ -116,7 +117,7 @@ class Masks(Weights):
     """Where it runs."""
 
 
-class ClipScoreGate(Weights):
+class ClipScoreGate(Encoder):
     """An added object must look like its name, and a removed one must not."""
 
     name: Literal["clipscore"]
@@ -124,11 +125,9 @@ class ClipScoreGate(Weights):
     """A CLIP or SigLIP model."""
     threshold: float | None = None
     """100 times the cosine. Known for CLIP and SigLIP base; required for other encoders."""
-    device: Device = "auto"
-    """Where it runs."""
 
 
-class AestheticGate(Weights):
+class AestheticGate(Encoder):
     """An outpainted image must not look much worse than its original."""
 
     name: Literal["aesthetic"]
@@ -136,8 +135,6 @@ class AestheticGate(Weights):
     """A CLIP or SigLIP model."""
     max_drop: Share = 0.5
     """The largest allowed fall of the score, which runs from 0 to 1."""
-    device: Device = "auto"
-    """Where it runs."""
 
 
 class DetectorGate(Settings):
@@ -165,6 +162,9 @@ class Judge(Settings):
     """For `verdict`: room for the verdict and its reason."""
     counterfactuals: bool = True
     """With `false`, guards and gates alone select the counterfactuals and their shams."""
+
+    def sees(self, recipe: Recipe) -> bool:
+        return self.counterfactuals or not recipe.is_paired
 
 
 def _none_or_judge(value: Any) -> Any:
@@ -196,7 +196,7 @@ class Bootstrap(Settings):
     """How much V3 lengthens each side."""
     prompts: LocalFolder | None = None
     """A folder of templates that replace the planner's and judge's of the same name."""
-    local_fid: Annotated[Weights | None, shorthand_for("model")] = None
+    local_fid: Annotated[Encoder | None, shorthand_for("model")] = None
     """The image encoder for Local-FID. By default the `clipscore` gate's, if there is one."""
 
     @model_validator(mode="after")
@@ -214,6 +214,6 @@ class Bootstrap(Settings):
         return [editor for editor in self.all_editors if isinstance(editor, CompositeEditor)]
 
     @property
-    def fid_encoder(self) -> Weights | None:
+    def fid_encoder(self) -> Encoder | None:
         gate = next((gate for gate in self.gates if isinstance(gate, ClipScoreGate)), None)
         return self.local_fid or gate

@@ -27,6 +27,13 @@ class Weights(Settings):
     """A hub branch, tag or commit. The commit it names is pinned at the first download."""
 
 
+class Encoder(Weights):
+    """A CLIP or SigLIP model or, where no text is embedded, an image encoder such as DINOv2."""
+
+    device: Device = "auto"
+    """Where it runs."""
+
+
 class Described(Settings):
     """What the report says of a chat model. None of it affects a reply."""
 

@@ -11,12 +11,11 @@ from vlb.config.base import (
     LocalPath,
     Name,
     Settings,
-    WeightSource,
     problem_at,
     shorthand_for,
 )
 from vlb.config.bootstrap import CLIP
-from vlb.config.models import Device, Weights
+from vlb.config.models import Encoder
 
 
 class Corpus(Settings):
@@ -46,22 +45,13 @@ class Corpus(Settings):
         return found
 
 
-class Encoder(Weights):
-    """Embeds the images that are compared."""
-
-    model: WeightSource = CLIP
-    """A CLIP or SigLIP model, or a plain image encoder such as DINOv2."""
-    device: Device = "auto"
-    """Where it runs."""
-
-
 class Overlap(Settings):
     """How much of each benchmark, and of its variants, is in a training corpus."""
 
     corpora: Annotated[dict[Name, Corpus], Field(min_length=1)]
     """By the name that results use."""
-    encoder: Annotated[Encoder, shorthand_for("model")] = Encoder()
-    """What makes the vectors."""
+    encoder: Annotated[Encoder, shorthand_for("model")] = Encoder(model=CLIP)
+    """What makes the vectors. By default CLIP ViT-B/32."""
     threshold: Annotated[float | None, Field(gt=0, lt=1)] = None
     """The cosine above which images match. Known for CLIP, SigLIP base and DINOv2 small; for
     other encoders, `vlb threshold` measures it."""

@@ -1,8 +1,8 @@
 """Grades from A to D for replies that have no reference answer, given by a judge model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from vlb.inference.answering import Key, key_of
+from vlb.inference.answering import Key, conversation, key_of
 from vlb.language.grammar import without_reasoning
 from vlb.models.chat import Chat
 from vlb.models.requests import Picture, Request, user
@@ -22,23 +22,20 @@ def grade(
     samples: Sequence[Sample], predictions: Sequence[Prediction], chat: Chat
 ) -> list[Prediction]:
     """An unreadable grade stays unset. A refused or failed reply is a D without asking."""
-    by_key = {key_of(s): (s, p) for s, p in zip(samples, predictions, strict=True)}
-    asked = [key for key, (_, p) in by_key.items() if p.status in ("ok", "truncated")]
-    replies = chat.ask(_request(key, by_key) for key in asked)
+    by_key = {key_of(sample): sample for sample in samples}
+    said = dict(zip(by_key, predictions, strict=True))
+    asked = [key for key, own in said.items() if own.status in ("ok", "truncated")]
+    replies = chat.ask(_request(conversation(by_key[key], by_key), said) for key in asked)
     grades = {
         key: read_choice(reply.text, RUBRIC) for key, reply in zip(asked, replies, strict=True)
     }
-    return [
-        p.model_copy(update={"grade": grades.get(key, GRADES[-1])})
-        for key, (_, p) in by_key.items()
-    ]
+    return [p.model_copy(update={"grade": grades.get(key, GRADES[-1])}) for key, p in said.items()]
 
 
-def _request(key: Key, by_key: dict[Key, tuple[Sample, Prediction]]) -> Request:
-    turns = [by_key[key]]
-    while previous := turns[0][0].previous:
-        turns.insert(0, by_key[key_of(turns[0][0], previous)])
-    talk = "\n".join(f"Question: {s.text}\nReply: {without_reasoning(p.reply)}" for s, p in turns)
+def _request(turns: Sequence[Sample], said: Mapping[Key, Prediction]) -> Request:
+    talk = "\n".join(
+        f"Question: {s.text}\nReply: {without_reasoning(said[key_of(s)].reply)}" for s in turns
+    )
     scale = "\n".join(
         f"{letter}. {meaning}" for letter, meaning in zip(GRADES, RUBRIC, strict=True)
     )
@@ -47,4 +44,4 @@ def _request(key: Key, by_key: dict[Key, tuple[Sample, Prediction]]) -> Request:
         f"reply?\n{scale}\n"
         "Answer with the letter only."
     )
-    return Request(user(*map(Picture, turns[-1][0].image_hashes), prompt), _MAX_TOKENS)
+    return Request(user(*map(Picture, turns[-1].image_hashes), prompt), _MAX_TOKENS)

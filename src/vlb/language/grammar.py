@@ -1,7 +1,7 @@
 """Words, plurals, articles and case."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 
 WORD = re.compile(r"[A-Za-z]+")
@@ -48,8 +48,9 @@ def indefinite(noun: str) -> str:
     return noun if bare else f"{article(noun)} {noun}"
 
 
-def listing(items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+def listing(items: Iterable[str]) -> str:
+    *front, last = items
+    return f"{', '.join(front)} and {last}" if front else last
 
 
 def replace_span(text: str, start: int, end: int, new: str) -> str:

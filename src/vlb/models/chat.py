@@ -8,13 +8,13 @@ from typing import Any
 from vlb import plugins
 from vlb.config.models import ChatModel, Described, OpenAIModel, PluginModel, TransformersModel
 from vlb.errors import VlbError, located, require
+from vlb.grouping import group_by
 from vlb.hashing import digest
 from vlb.models.budget import Budget
 from vlb.models.plugin import PluginBackend
 from vlb.models.requests import Backend, Reply, Request
 from vlb.models.weights import checkpoints_of, runs_on_cpu
 from vlb.progress import log, track
-from vlb.records import group_by
 from vlb.store.cache import Shelf
 from vlb.store.workspace import Workspace
 

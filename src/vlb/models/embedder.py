@@ -1,17 +1,17 @@
 """Image and text embeddings from CLIP, SigLIP or a plain image encoder, cached."""
 
 import base64
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from vlb.config.models import Weights
+from vlb.config.models import Encoder
 from vlb.errors import VlbError
+from vlb.grouping import batches
 from vlb.hashing import digest, sha256
 from vlb.models.weights import checkpoint_of, loading, pick_device
 from vlb.progress import track
@@ -20,22 +20,14 @@ from vlb.store.pixels import Pixels
 from vlb.store.workspace import Workspace
 
 Vectors = NDArray[np.float32]
-T = TypeVar("T")
-_BATCH = 16
+BATCH = 16
 _DEFAULT_WIDTH = 768
 
 
-def batches(items: Iterable[T], size: int = _BATCH) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
 class Embedder:
-    def __init__(self, settings: Weights, workspace: Workspace, device: str = "auto") -> None:
+    def __init__(self, settings: Encoder, workspace: Workspace) -> None:
         self._settings = settings
         self._workspace = workspace
-        self._device = device
 
     def images(self, source: str, pictures: Sequence[Pixels]) -> Vectors:
         """One row per picture. `source` is the stored image that they are taken from."""
@@ -47,12 +39,14 @@ class Embedder:
         return self._cached(source or digest("texts"), keys, texts, self._embed_texts)
 
     def uncached(self, pictures: Sequence[Pixels]) -> Vectors:
-        return np.concatenate([_pooled(self._embed_images(own)) for own in batches(pictures)])
+        return np.concatenate(
+            [_pooled(self._embed_images(own)) for own in batches(pictures, BATCH)]
+        )
 
     def stored(self, hashes: Sequence[str]) -> Vectors:
         """One row per stored image, without decoding those that are cached."""
         rows = []
-        for batch in track(list(batches(hashes)), "embed"):
+        for batch in track(list(batches(hashes, BATCH)), "embed"):
             shelves = {
                 h: self._workspace.cache.shelf("embeddings", self.revision, h) for h in batch
             }
@@ -79,7 +73,7 @@ class Embedder:
         by_key = dict(zip(keys, items, strict=True))
 
         def run(missing: list[str]) -> list[str]:
-            outputs = (embed([by_key[key] for key in batch]) for batch in batches(missing))
+            outputs = (embed([by_key[key] for key in batch]) for batch in batches(missing, BATCH))
             return [_as_text(row) for output in outputs for row in _pooled(output)]
 
         stored = self._workspace.cache.shelf("embeddings", self.revision, source).fetch(keys, run)
@@ -93,7 +87,8 @@ class Embedder:
     def _loaded(self) -> tuple[Any, Any, Any]:
         folder = self._workspace.hub.path(checkpoint_of(self._settings))
         with loading(self._settings.model) as transformers:
-            model = transformers.AutoModel.from_pretrained(folder).to(pick_device(self._device))
+            device = pick_device(self._settings.device)
+            model = transformers.AutoModel.from_pretrained(folder).to(device)
             reads_text = hasattr(model, "get_text_features")
             return (
                 model.eval().requires_grad_(False),

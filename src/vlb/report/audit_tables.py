@@ -3,7 +3,7 @@
 from collections import Counter
 
 from vlb.audit.review.agreement import ALPHA, PASSED, UNMATCHED
-from vlb.records import group_by
+from vlb.grouping import group_by
 from vlb.report.numbers import NONE, count, metric_name, number, p_value, span
 from vlb.report.results import Results
 from vlb.report.table import Cell, Figures, Table

@@ -9,7 +9,7 @@ from typing import Any
 
 from PIL import Image
 
-from vlb.bootstrap.gates import ImageEdit
+from vlb.bootstrap.edits import ImageEdit
 from vlb.records import LETTERS, Box, ImagePart, Sample, Step
 from vlb.store.images import ImageStore
 from vlb.store.pixels import Pixels

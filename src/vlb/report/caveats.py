@@ -7,9 +7,10 @@ from statistics import fmean
 from vlb.config.bootstrap import CompositeEditor
 from vlb.config.frozen import Frozen
 from vlb.config.root import Config
+from vlb.language.grammar import listing
 from vlb.recipes import Recipe, to_make
 from vlb.records import ORIGINAL
-from vlb.report.numbers import counted, listed, number
+from vlb.report.numbers import counted, number
 from vlb.report.results import Results
 from vlb.scoring.estimates import FEW_IMAGES
 from vlb.scoring.protocols import ALL
@@ -37,8 +38,7 @@ def _made_here(config: Config, benchmarks: Iterable[str]) -> list[Recipe]:
 
 
 def _is_judged(config: Config, recipes: Iterable[Recipe]) -> bool:
-    judge = config.bootstrap.judge
-    return judge is not None and any(judge.counterfactuals or not r.is_paired for r in recipes)
+    return any(config.bootstrap.judge and config.bootstrap.judge.sees(r) for r in recipes)
 
 
 def judge_caveat(config: Config) -> str | None:
@@ -48,7 +48,7 @@ def judge_caveat(config: Config) -> str | None:
     who = (
         "is also under test"
         if judge.model in relatives
-        else f"is of the family of {listed(relatives)}"
+        else f"is of the family of {listing(relatives)}"
     )
     return (
         f"The judge '{judge.model}' {who}. A judge keeps the variants that it can answer, which "
@@ -138,4 +138,4 @@ def control_caveats(config: Config, suspect: str, control: str) -> Iterator[str]
     if own.keys() != other.keys():
         yield "the control is not built like the suspect"
     elif differing := [key for key in own if own[key] != other[key]]:
-        yield f"the control differs from the suspect in {listed(differing)}"
+        yield f"the control differs from the suspect in {listing(differing)}"

@@ -9,8 +9,9 @@ from vlb.audit.overlap.corpus import picture_of
 from vlb.audit.overlap.search import Search
 from vlb.config.overlap import Corpus
 from vlb.errors import VlbError
+from vlb.grouping import group_by
 from vlb.hashing import seeded_order, sha256
-from vlb.records import ORIGINAL, Attempt, Sample, group_by
+from vlb.records import ORIGINAL, Attempt, Sample
 from vlb.report.cards import Album, Card, changes_in, pair_of, side_of
 from vlb.store.pixels import upright_pixels
 

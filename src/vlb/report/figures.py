@@ -12,8 +12,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from vlb.config.models import ChatModel
+from vlb.grouping import group_by
 from vlb.recipes import TEXTUAL, VISUAL
-from vlb.records import ORIGINAL, group_by
+from vlb.records import ORIGINAL
 from vlb.report.numbers import metric_name, number, scale
 from vlb.report.results import Results
 from vlb.scoring.analysis import LEVEL_PREFIX

@@ -7,10 +7,12 @@ from statistics import median
 from vlb.audit.overlap.rates import BY_CHANCE, COPIES, IMAGE_ONLY, IMAGE_TEXT, OverlapRow
 from vlb.audit.review.agreement import EVERY_RECIPE, PASSED, UNMATCHED, ReviewRow
 from vlb.config.root import Config
+from vlb.grouping import group_by
+from vlb.language.grammar import listing
 from vlb.recipes import BLIND, SHUFFLE
-from vlb.records import ORIGINAL, group_by
+from vlb.records import ORIGINAL
 from vlb.report.caveats import control_caveats, finding_caveats
-from vlb.report.numbers import counted, listed, metric_name, number, scale, span
+from vlb.report.numbers import counted, metric_name, number, scale, span
 from vlb.report.results import Results
 from vlb.scoring.comparisons import Comparison
 from vlb.scoring.leaks import COMBINED, EVIDENCE, FEWEST_IMAGES, TOO_FEW, LeakRow
@@ -95,7 +97,7 @@ class Findings:
         tied = [row.model for row in ranking if row.value == best.value]
         text = f"{best.model} ranks first: its {score}."
         if len(tied) > 1:
-            text = f"{listed(tied)} share first place: their {score}."
+            text = f"{listing(tied)} share first place: their {score}."
         for row in self._results.comparisons:
             pair = {row.model, row.against_model}
             if (row.variant, row.subset, pair) == (ORIGINAL, best.subset, {best.model, other}):
@@ -122,7 +124,7 @@ class Findings:
         else:
             falls = sum(row.difference < 0 for row in real)
             ways = ((falls, "lower"), (len(real) - falls, "raise"))
-            moves = listed(f"{n} {verb}{'s' * (n == 1)}" for n, verb in ways if n)
+            moves = listing(f"{n} {verb}{'s' * (n == 1)}" for n, verb in ways if n)
             text = (
                 f"Of {counted(len(rows), 'recipe')}, {moves} {subject} beyond noise. The largest "
                 f"change is {largest.variant}'s, {_change(largest)}."

@@ -1,7 +1,5 @@
 """How numbers and metrics are written."""
 
-from collections.abc import Iterable
-
 _IN_POINTS = ("score", "cider")
 _NAMES = {
     "f1": "F1",
@@ -45,8 +43,3 @@ def p_value(p: float | None) -> str:
 
 def counted(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'s' * (amount != 1)}"
-
-
-def listed(words: Iterable[str]) -> str:
-    *front, last = words
-    return f"{', '.join(front)} and {last}" if front else last

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from vlb.audit.review.decisions import has_label
 from vlb.audit.review.drawing import Candidate, drawn
 from vlb.audit.review.votes import Task, grade_key, label_key
+from vlb.grouping import group_by
 from vlb.hashing import digest, seeded_order
-from vlb.inference.answering import key_of
+from vlb.inference.answering import conversation, key_of
 from vlb.inference.grading import RUBRIC
-from vlb.records import GRADES, Prediction, Sample, group_by
+from vlb.records import GRADES, Prediction, Sample
 from vlb.report.cards import Album, Card, changes_in, pair_of, side_of
 from vlb.report.html import render
 
@@ -101,9 +102,7 @@ def reply_items(
     by_recipe = group_by((key for key, s in by_key.items() if s.kind == "open"), lambda key: key[0])
     items = {}
     for key in (k for own in by_recipe.values() for k in seeded_order(own, "review", seed)[:size]):
-        turns = [sample := by_key[key]]
-        while previous := turns[0].previous:
-            turns.insert(0, by_key[key_of(sample, previous)])
+        turns = conversation(sample := by_key[key], by_key)
         for own in replies:
             name = grade_key(sample.id, key[:2], sample.text, own[key])
             talk = [(turn.text, own[key_of(turn)]) for turn in turns]

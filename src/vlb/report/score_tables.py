@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from vlb.grouping import group_by
 from vlb.recipes import BLIND, COUNTERFACTUALS
-from vlb.records import ORIGINAL, group_by
+from vlb.records import ORIGINAL
 from vlb.report.numbers import NONE, count, metric_name, number, p_value, span
 from vlb.report.results import Results
 from vlb.report.table import Cell, Figures, Table

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from vlb.records import group_by
+from vlb.grouping import group_by
 from vlb.report.numbers import count, number, span
 from vlb.scoring.metrics import FAILURES
 from vlb.scoring.protocols import protocol_named

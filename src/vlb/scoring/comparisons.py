@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vlb.records import group_by
+from vlb.grouping import group_by
 from vlb.scoring.estimates import FEW_IMAGES, Estimate, Flags, mean_over_seeds
 from vlb.scoring.paired import difference, holm
 

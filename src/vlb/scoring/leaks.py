@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vlb.records import group_by
+from vlb.grouping import group_by
 from vlb.scoring.estimates import LEVEL, quantile_t
 from vlb.scoring.paired import holm, is_significant
 

@@ -8,7 +8,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from vlb.records import ReplyStatus, group_by
+from vlb.grouping import group_by
+from vlb.records import ReplyStatus
 from vlb.scoring.estimates import Estimate, Flags, Replicates, left_out_sums, ratio
 from vlb.scoring.items import Item
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 
 from vlb.errors import VlbError, did_you_mean
-from vlb.records import GRADES, Kind, group_by
+from vlb.grouping import group_by
+from vlb.records import GRADES, Kind
 from vlb.scoring import official
 from vlb.scoring.estimates import total, unweighted_mean
 from vlb.scoring.items import Item

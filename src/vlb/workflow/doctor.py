@@ -96,7 +96,7 @@ class Doctor:
             yield "overlap", partial(self._overlap, self._config.overlap)
 
     def _overlap(self, settings: Overlap) -> str:
-        embedder = Embedder(settings.encoder, self._workspace, settings.encoder.device)
+        embedder = Embedder(settings.encoder, self._workspace)
         width, threshold = (
             embedder.stored([self._photograph]).shape[1],
             threshold_of(settings, embedder),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vlb.benchmarks.sources import Sources
-from vlb.bootstrap.judge import is_judged
 from vlb.bootstrap.questions import is_caption, question_of
 from vlb.config.bootstrap import RULES
 from vlb.config.frozen import Frozen
@@ -116,9 +115,8 @@ def _shape(samples: Sequence[Sample]) -> tuple[float, float]:
     characters = sum(
         len(s.text) + len(s.hint or "") + sum(map(len, s.options + s.candidates)) for s in samples
     )
-    return sum(len(s.images) for s in samples) / len(
-        samples
-    ), characters / _CHARACTERS_PER_TOKEN / len(samples)
+    images = sum(len(sample.images) for sample in samples)
+    return images / len(samples), characters / _CHARACTERS_PER_TOKEN / len(samples)
 
 
 def _making(config: Config, name: str, samples: Sequence[Sample]) -> Iterator[Work]:
@@ -159,7 +157,7 @@ def _making(config: Config, name: str, samples: Sequence[Sample]) -> Iterator[Wo
         calls = seeds * sum(
             _questions(_subjects(r.operators[0], samples)) * (1 if is_paired else len(r.operators))
             for r in recipes
-            if is_judged(judge, r)
+            if judge.sees(r)
         )
         before = questions * is_paired
         reply = 1 if is_paired else judge.max_tokens

@@ -9,8 +9,9 @@ from pathlib import Path, PurePosixPath
 
 from vlb.config.overlap import Corpus
 from vlb.errors import VlbError, first_line
+from vlb.grouping import group_by
 from vlb.hashing import digest, file_digest, shard_of
-from vlb.records import Record, group_by
+from vlb.records import Record
 from vlb.store.files import files_under, inside, read_json, read_text
 from vlb.store.pixels import IMAGE_SUFFIXES
 

@@ -7,9 +7,10 @@ from statistics import fmean
 from vlb.audit.overlap.search import Match, Search
 from vlb.config.prompt import Prompt
 from vlb.errors import VlbError
+from vlb.grouping import group_by
 from vlb.inference.answering import predict
 from vlb.models.chat import Chat
-from vlb.records import ORIGINAL, BenchmarkInfo, Sample, TextPart, by_cluster, group_by
+from vlb.records import ORIGINAL, BenchmarkInfo, Sample, TextPart, by_cluster
 from vlb.scoring.estimates import Estimate, mean_over_seeds, share_of
 from vlb.scoring.items import Said, item_of
 from vlb.scoring.paired import difference

@@ -9,8 +9,9 @@ import numpy as np
 from vlb.audit.overlap.corpus import Entry
 from vlb.audit.overlap.vectors import Block, unit_length
 from vlb.errors import VlbError
+from vlb.grouping import group_by
 from vlb.models.embedder import Vectors
-from vlb.records import Stored, group_by
+from vlb.records import Stored
 
 NEIGHBOURS = 5
 Relation = Literal["identical", "copy", "look_alike", "unverified"]

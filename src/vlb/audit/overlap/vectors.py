@@ -13,8 +13,9 @@ import pyarrow.parquet as pq
 
 from vlb.audit.overlap.corpus import Entry, Part
 from vlb.errors import VlbError, first_line
+from vlb.grouping import batches
 from vlb.hashing import code_digest, digest, sha256
-from vlb.models.embedder import Embedder, Vectors, batches
+from vlb.models.embedder import BATCH, Embedder, Vectors
 from vlb.store.cache import Cache
 from vlb.store.files import atomic_path, files_under
 from vlb.store.pixels import upright_pixels
@@ -45,7 +46,7 @@ def embedded(part: Part, embedder: Embedder, cache: Cache) -> Path:
     with suppress(OSError, pa.ArrowException):
         pq.read_metadata(path)
         return path
-    rows = (row for batch in batches(part.read()) for row in _rows(batch, embedder))
+    rows = (row for batch in batches(part.read(), BATCH) for row in _rows(batch, embedder))
     with atomic_path(path) as temporary, pq.ParquetWriter(temporary, _SCHEMA) as writer:
         for block in batches(rows, BLOCK):
             writer.write_table(pa.Table.from_pylist(block, _SCHEMA))

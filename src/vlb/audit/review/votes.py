@@ -7,8 +7,9 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from vlb.grouping import group_by
 from vlb.hashing import digest
-from vlb.records import Sample, Stored, group_by
+from vlb.records import Sample, Stored
 from vlb.store.files import read_records
 
 Task = Literal["variants", "labels", "grades"]

@@ -13,6 +13,8 @@ TextScorer = Callable[[Sequence[Sequence[str]]], list[list[float]]]
 
 _SHORTLIST = 3
 _WEIGHTS = (0.2, 0.4, 0.4)
+# Beside language models, the trigram model has this much weight.
+_NGRAM_SAY = 0.25
 
 
 class NgramScorer:
@@ -76,7 +78,3 @@ def balance(
     seen_through = sorted((n for n in best if best[n][0] > 0), key=lambda n: best[n][0])
     size = min(len(fooled), len(seen_through))
     return {number: best[number][1] for number in sorted(fooled[:size] + seen_through[:size])}
-
-
-# Beside language models, the trigram model has this much weight.
-_NGRAM_SAY = 0.25

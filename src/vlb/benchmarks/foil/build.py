@@ -12,10 +12,11 @@ from vlb.benchmarks.parallel import LazySamples
 from vlb.benchmarks.scenes import box_region
 from vlb.config.benchmarks import FoilBuild
 from vlb.errors import VlbError
+from vlb.grouping import group_by
 from vlb.hashing import seeded_order, seeded_pick
 from vlb.language.grammar import plural, words
 from vlb.progress import track
-from vlb.records import ImagePart, group_by
+from vlb.records import ImagePart
 
 Miner = Callable[[str, Sequence[Sequence[str]]], list[list[float]]]
 """How well each caption of each group fits the named image."""

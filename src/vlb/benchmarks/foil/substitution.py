@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
+from vlb.grouping import group_by
 from vlb.hashing import seeded_order
 from vlb.language.grammar import ALWAYS_PLURAL, SAME_IN_PLURAL, UNCOUNTABLE, plural, replace_span
 from vlb.language.nouns import (
@@ -17,7 +18,6 @@ from vlb.language.nouns import (
     is_verb_like,
 )
 from vlb.language.objects import Lexicon
-from vlb.records import group_by
 
 Swaps = dict[str, list[str]]
 _TOKEN = re.compile(r"[A-Za-z]+|[^\sA-Za-z]")

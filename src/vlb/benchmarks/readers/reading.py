@@ -30,7 +30,6 @@ class Reading:
     embedded_names: frozenset[str] = frozenset()
     vocabulary: list[str] = field(default_factory=list)
     counts: dict[str, int] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
 
 
 def sample_at(where: str, **fields: Any) -> Sample:
@@ -81,7 +80,7 @@ def narrowed(reading: Reading, settings: Imported, remote: ImageSource | None) -
     samples = [sample for sample in samples if sample.cluster in kept]
     clusters = {image.image: s.cluster for s in samples for image in s.images}
     on_disk = folder_source(folder) if folder else remote
-    notes = list(reading.notes)
+    notes = []
     if samples and not clusters:
         notes.append("It names no images, so a model would see only its text.")
     if unanswered := sum(not sample.answers for sample in samples):

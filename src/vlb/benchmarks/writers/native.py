@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vlb.errors import VlbError
-from vlb.records import Sample, group_by
+from vlb.grouping import group_by
+from vlb.records import Sample
 from vlb.store.benchmark import Benchmark
 from vlb.store.files import write_bytes, write_json, write_lines
 

@@ -13,6 +13,7 @@ import yaml
 
 from vlb.benchmarks.writers.flat import flat_answer, flat_question, indices
 from vlb.config.prompt import Prompt
+from vlb.grouping import batches
 from vlb.inference.prompts import render
 from vlb.inference.styles import style_for
 from vlb.progress import log
@@ -61,14 +62,11 @@ def write_parquet(benchmark: Benchmark, folder: Path) -> None:
     features = {"info": {"features": {name: feature for name, (_, feature) in columns.items()}}}
     metadata = {"huggingface": json.dumps(features)}
     schema = pa.schema([(name, kind) for name, (kind, _) in columns.items()], metadata)
-    numbered = list(zip(indices(samples), samples, strict=True))
+    numbered = zip(indices(samples), samples, strict=True)
     with atomic_path(folder / _DATA) as temporary, pq.ParquetWriter(temporary, schema) as writer:
-        for start in range(0, len(numbered), _ROWS_PER_GROUP):
-            rows = [
-                _row(i, s, info, store, licences[s.id])
-                for i, s in numbered[start : start + _ROWS_PER_GROUP]
-            ]
-            for row, (_, sample) in zip(rows, numbered[start:], strict=False):
+        for batch in batches(numbered, _ROWS_PER_GROUP):
+            rows = [_row(i, s, info, store, licences[s.id]) for i, s in batch]
+            for row, (_, sample) in zip(rows, batch, strict=True):
                 row["image"] = row["image"] if many else row["image"][0]
                 row["answer"] = sample.answers if lists else row["answer"]
             writer.write_table(pa.Table.from_pylist(rows, schema))

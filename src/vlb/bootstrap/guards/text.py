@@ -62,6 +62,9 @@ _GIVES_A_VERDICT = re.compile(r"\b(?:yes|answer|solution|(?:option|choice) [A-Z]
 _NAME = re.compile(r"(?<![.?!:\n] )(?<!^)(?<![\n\0])\b[A-Z][A-Za-z]+\b")
 
 
+_KNOWN_STEMS = content_words("appear appears show shows shown see visible taken caption describe")
+
+
 def _numbers(text: str) -> Counter[str]:
     # 'Which one' and 'this one' count nothing.
     text = re.sub(r"\b(?:which|this|that|the|each|someone)\s+one\b", "", text, flags=re.IGNORECASE)
@@ -175,6 +178,3 @@ def check_context(sample: Sample, context: str, lexicon: Lexicon) -> str | None:
         if shared := content_words(context) & unknown:
             return f"the context speaks of '{min(shared)}'"
     return _why_it_leaks(sample, free_text(question_of(sample)), context)
-
-
-_KNOWN_STEMS = content_words("appear appears show shows shown see visible taken caption describe")

@@ -14,14 +14,15 @@ from vlb.bootstrap.guards.counterfactual import (
     why_not_permutable,
 )
 from vlb.bootstrap.guards.image import why_object_matters
-from vlb.bootstrap.planners.rules_image import Placer
+from vlb.bootstrap.planners.placing import Placer
 from vlb.bootstrap.planning import Impossible, Proposal, Task
 from vlb.bootstrap.questions import question_of
 from vlb.config.bootstrap import RULES, Bootstrap
+from vlb.grouping import group_by
 from vlb.hashing import derive_seed, seeded_order
 from vlb.models.editors.cutouts import Cutout
 from vlb.recipes import SHAM_OF, TWIN_OF
-from vlb.records import Operator, Sample, Scene, Step, group_by
+from vlb.records import Operator, Sample, Scene, Step
 from vlb.store.images import ImageStore
 from vlb.store.masks import bounding_box, box_slices, encode_mask, grow, union, without_holes
 from vlb.store.pixels import Bitmap

@@ -10,19 +10,19 @@ from vlb.bootstrap.cluster import Cluster, area_of, removal_mask
 from vlb.bootstrap.edits import outpaint_box
 from vlb.bootstrap.planners import phrases
 from vlb.bootstrap.planners.marks import draw_marks
-from vlb.bootstrap.planners.rules_text import rotation
 from vlb.bootstrap.planners.schemas import GRID, reply_model, schema_text
-from vlb.bootstrap.planning import Impossible, Malformed, Proposal, Task
+from vlb.bootstrap.planning import Impossible, Malformed, Proposal, Task, rotation
 from vlb.bootstrap.questions import is_caption, split_instruction
 from vlb.bootstrap.templates import Templates
 from vlb.config.base import describe
 from vlb.config.bootstrap import Bootstrap
+from vlb.grouping import group_by
 from vlb.hashing import seeded_pick
 from vlb.language.grammar import without_reasoning
 from vlb.models.chat import Chat
 from vlb.models.editors.cutouts import Cutout
 from vlb.models.requests import Picture, Reply, Request, user
-from vlb.records import Operator, Region, Sample, Scene, Step, group_by
+from vlb.records import Operator, Region, Sample, Scene, Step
 from vlb.store.masks import bounding_box, clip_box
 from vlb.store.workspace import Workspace
 

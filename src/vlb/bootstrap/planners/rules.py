@@ -9,10 +9,11 @@ from vlb.bootstrap.planners.rules_image import ImagePlanner
 from vlb.bootstrap.planning import Proposal, Task
 from vlb.bootstrap.questions import is_caption, question_of
 from vlb.config.bootstrap import RULES, Bootstrap
+from vlb.grouping import group_by
 from vlb.language.grammar import is_english
 from vlb.models.editors.cutouts import Cutout
 from vlb.recipes import VISUAL
-from vlb.records import Operator, Step, group_by
+from vlb.records import Operator, Step
 from vlb.store.images import ImageStore
 
 

@@ -3,13 +3,11 @@
 import itertools
 import re
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import TypeVar
 
 from vlb.bootstrap.cluster import Cluster
 from vlb.bootstrap.guards.text import check_context
 from vlb.bootstrap.planners import phrases
-from vlb.bootstrap.planning import Impossible, Proposal, Task
+from vlb.bootstrap.planning import Impossible, Proposal, Task, rotation
 from vlb.bootstrap.questions import EXISTENCE, free_text, split_instruction
 from vlb.config.bootstrap import RULES
 from vlb.hashing import seeded_order
@@ -17,7 +15,6 @@ from vlb.language.coco_words import SYNONYMS
 from vlb.language.grammar import indefinite, listing, plural, words
 from vlb.records import Step
 
-T = TypeVar("T")
 # Elsewhere, as in 'above the picture', it may be a picture on the wall.
 _WHERE = re.compile(
     r"(?:\b(in )|(?<=\bof )|(?<=\bfor )|\b(?=this|the image))(the|this) (image|picture|photo)\b"
@@ -26,18 +23,6 @@ _WHERE = re.compile(
 )
 _QUOTES_WITHOUT_MARKS = re.compile(r"\b(?:words?|says?|reads?) +(?!(?:in|on|of)\b)[A-Za-z]")
 _MOST_COMBINATIONS = 200
-
-
-@lru_cache(maxsize=1024)
-def _shuffled(count: int, *key: object) -> list[int]:
-    return seeded_order(range(count), *key)
-
-
-def rotation(choices: Sequence[T], task: Task, purpose: str = "") -> T:
-    """Walks one shuffled order per item, so neighbouring seeds and attempts never coincide."""
-    stride = 11 if len(choices) % 7 == 0 else 7
-    order = _shuffled(len(choices), task.subject, task.operator, purpose)
-    return choices[order[(task.seed + stride * (task.attempt - 1)) % len(choices)]]
 
 
 def substitute_words(task: Task) -> Proposal:

@@ -11,11 +11,11 @@ from PIL import Image
 
 from vlb.config.bootstrap import DiffusersEditor, PowerPaintEditor
 from vlb.errors import VlbError, did_you_mean, require
+from vlb.grouping import group_by
 from vlb.hashing import code_digest
 from vlb.language.grammar import indefinite
 from vlb.models.editors.jobs import EditJob, Refusal
 from vlb.models.weights import checkpoints_of, loading, pick_device
-from vlb.records import group_by
 from vlb.store.hub import Hub
 from vlb.store.masks import grow
 from vlb.store.pixels import Pixels

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from vlb.config.bootstrap import CompositeEditor, EditorSettings, PluginEditor, PowerPaintEditor
+from vlb.grouping import batches, group_by
 from vlb.hashing import digest, sha256
 from vlb.models.editors.composite import Composite
 from vlb.models.editors.cutouts import Cutout
 from vlb.models.editors.diffusion import Diffusers, PowerPaint
 from vlb.models.editors.jobs import EditJob, Editor, Refusal
 from vlb.models.plugin import PluginPainter
-from vlb.records import group_by
 from vlb.store.cache import Shelf
 from vlb.store.pixels import Pixels
 from vlb.store.workspace import Workspace
@@ -46,8 +46,7 @@ class Painter:
                 results[key] = known
         # Editors batch only jobs of one size, so those go side by side.
         waiting = sorted(missing, key=lambda key: missing[key][1].mask.shape)
-        for start in range(0, len(waiting), self._editor.batch_size):
-            batch = waiting[start : start + self._editor.batch_size]
+        for batch in batches(waiting, self._editor.batch_size):
             results |= self._paint_batch({key: missing[key] for key in batch})
         return [results[key] for key in keys]
 

@@ -10,13 +10,13 @@ from PIL import Image
 
 from vlb.config.models import TransformersModel
 from vlb.errors import VlbError, require, some_of
+from vlb.grouping import batches, group_by
 from vlb.models.local.decoding import Decoding, Vocabulary
 from vlb.models.local.prompting import Prompter
 from vlb.models.local.runners import Plain, Runner, SharedPrefix
 from vlb.models.requests import Reply, Request, option_reply
 from vlb.models.weights import loading, pick_device
 from vlb.progress import log
-from vlb.records import group_by
 from vlb.store.images import ImageStore
 
 # The architectures on which the tests compare the shared prefix with the plain path.
@@ -66,8 +66,7 @@ class TransformersBackend:
         for group in groups:
             # Text-only requests form one large group; parts of it reach the cache as they finish.
             step = len(group) if group[0].pictures else 16 * self._batch_size
-            for start in range(0, len(group), step):
-                yield self._answer_group(group[start : start + step])
+            yield from map(self._answer_group, batches(group, step))
 
     @torch.inference_mode()
     def _answer_group(self, group: Sequence[Request]) -> dict[Request, Reply]:
@@ -144,7 +143,7 @@ class TransformersBackend:
             return bool(row.request.options), bool(row.targets), len(row.tail) if exact else 0
 
         for alike in group_by(sorted(rows, key=lambda row: len(row.tail)), kind).values():
-            yield from (alike[i : i + size] for i in range(0, len(alike), size))
+            yield from batches(alike, size)
 
     def _generate(self, runner: Runner, batch: list[_Row]) -> list[Reply]:
         decodings = [Decoding(row.request, self._vocabulary) for row in batch]

@@ -7,6 +7,7 @@ _SHARED = (
     "recipes.py",
     "plugins.py",
     "hashing.py",
+    "grouping.py",
     "config",
     "store",
     "language",

@@ -25,7 +25,7 @@ from vlb.workflow.job import Job, given
 
 def _embedder(job: Job) -> Embedder:
     encoder = given(job.spec.overlap).encoder
-    return Embedder(encoder, job.workspace, encoder.device)
+    return Embedder(encoder, job.workspace)
 
 
 def _corpus(job: Job) -> Corpus:

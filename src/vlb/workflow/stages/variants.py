@@ -21,12 +21,13 @@ from vlb.bootstrap.selection import select as select_variants
 from vlb.bootstrap.survey import Surveyor
 from vlb.bootstrap.templates import Templates
 from vlb.config.bootstrap import RULES
+from vlb.grouping import group_by
 from vlb.models.editors.cutouts import Cutout
 from vlb.models.editors.painter import Painter, make_editor
 from vlb.models.embedder import Embedder
 from vlb.progress import log
 from vlb.recipes import PAIRED, is_plugin, to_make
-from vlb.records import Attempt, Sample, Scene, by_unit, group_by
+from vlb.records import Attempt, Sample, Scene, by_unit
 from vlb.store.files import write_records
 from vlb.store.spreadsheets import write_csv
 from vlb.workflow import layout
