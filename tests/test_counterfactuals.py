@@ -10,6 +10,7 @@ from support.samples import config_of, sample
 from support.server import ScriptedServer, looks_at_shapes
 from support.shapes import LABELS, write_shapes
 
+from vlb.bootstrap.guards.counterfactual import why_not_permutable
 from vlb.bootstrap.probes import probed
 from vlb.errors import VlbError
 from vlb.recipes import Recipe
@@ -183,3 +184,17 @@ def test_a_judge_may_not_select_the_counterfactuals_of_its_own_family():
     assert config_of(
         **keys, bootstrap={"judge": {"model": "Qwen2.5-VL-72B", "counterfactuals": False}}
     ).leak_tests
+
+
+def test_options_that_cite_others_are_not_moved_in_any_spelling():
+    def is_safe(option="a hat", question="Which?"):
+        parts = [TextPart(text=question)]
+        return not why_not_permutable(sample(answer="A", options=["x", "y", option], parts=parts))
+
+    citing = (
+        "A和B都对|A、B都对|以上都是|Both (a) and (b)|A + B|Both 1 and 2|the first two|All of above|"
+        "All of the options above|All of the previous"
+    )
+    assert [option for option in citing.split("|") if is_safe(option)] == []
+    assert not any(is_safe(question=q) for q in ("Which? (a) cat (b) dog", "是什么？A、猫 B、狗"))
+    assert all(map(is_safe, ("a hat", "above the table", "1 and 2", "十个以上", "Vitamin A")))

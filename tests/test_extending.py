@@ -92,6 +92,8 @@ def test_the_python_interface_builds_prompts_and_scores(shapes, tmp_path):
         row.metric: row.value for row in api.score(tmp_path / "b", replies) if row.subset == "all"
     }
     assert (scores["accuracy"], scores["recall"]) == (0.5, 1)
+    with pytest.raises(api.VlbError, match="'parser' is not stored"):
+        api.build(tmp_path / "c", **shapes.settings(parser="official"))
     del replies[first.id]
     with pytest.raises(api.VlbError, match=r"^replies: 1 missing id: .* Use partial=True"):
         api.score(tmp_path / "b", replies)

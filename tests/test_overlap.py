@@ -125,6 +125,7 @@ def test_only_changed_pictures_are_embedded_again(tmp_path, workspace):
 
     for number in range(5):
         (folder / f"{number}.png").write_bytes(flat(number))
+    (folder / "1.txt").write_bytes("café".encode("latin-1"))
     assert cost() == 5
     (folder / "0.png").touch()
     assert cost() == 0
@@ -141,6 +142,7 @@ def test_copies_are_told_from_look_alikes():
     assert [
         is_copy(cat, own) for own in (decode(worn_copy(cat)), squashed, cat[40:260, 90:400])
     ] == [True] * 3
+    assert is_copy(np.pad(cat, ((150, 150), (225, 225), (0, 0))), cat)
     assert [is_copy(left, own) for own in (right, cat, np.zeros_like(left), left[:1, :1])] == [
         False
     ] * 4

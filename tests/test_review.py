@@ -1,6 +1,7 @@
 """Review pages in a real browser. Every vote here is scripted."""
 
 import json
+import re
 
 import pytest
 from support.project import Project, lines, metrics, rows, vlb, write_lines
@@ -10,8 +11,9 @@ from support.server import ScriptedServer, looks_at_shapes
 from vlb.audit.review.agreement import alpha
 from vlb.audit.review.decisions import corrected, vetoed
 from vlb.audit.review.votes import Vote, Votes, label_key, variant_key
+from vlb.benchmarks.foil.tasks import FoilPair, foil_samples
 from vlb.errors import VlbError
-from vlb.records import Attempt
+from vlb.records import Attempt, ImagePart
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 OWL = [{"image": "0000.png", "question_id": 1, "question": f"What is {MARKUP}?"}]
@@ -186,3 +188,35 @@ def test_a_broken_vote_is_named(tmp_path):
     good = json.loads(vote("a", "variants", consistent=True, holds=True).to_json())
     with pytest.raises(VlbError, match=r"v\.jsonl, line 2: a vote on variants needs 'holds'"):
         Votes.read([write_lines(tmp_path / "v.jsonl", [good, good | {"holds": None}])])
+
+
+def test_a_refuted_foil_goes_with_all_its_tasks():
+    def tasks(name, foil):
+        captions = ("A car on a road.", f"A {foil} on a road.")
+        pair = FoilPair(name, "test", ImagePart(image="a"), "a", *captions, "car", foil)
+        return list(foil_samples(pair, ["T1", "T2_words", "T3"], ["car", foil]))
+
+    refuted, sound = tasks("1", "truck"), tasks("2", "bus")
+    votes = {label_key(refuted[1]): "yes", label_key(sound[1]): "no"}
+    assert corrected([*refuted, *sound], votes)[0] == sound
+
+
+def test_graders_see_the_picture_and_are_never_mixed_with_people(project, monkeypatch):
+    asked = [OWL[0] | {"question_id": n, "question": f"What is {n}?"} for n in (1, 2)]
+    write_lines(project.folder / "owl.jsonl", asked)
+    owl = {"format": "owleval", "path": "owl.jsonl", "images": "shapes/images", "grader": "seer"}
+    project.config |= {"benchmarks": {"owl": owl}, "variants": ["L1", "blind"]}
+    project.server.script = lambda call: "A" if "How good" in call.text else "A square"
+    project.run()
+    assert {len(call.pixels) for call in project.server.calls if "How good" in call.text} == {1}
+
+    monkeypatch.chdir(project.folder)
+    vlb("review", "--task", "grades", "--size", 1, "--recipe", "original")
+    (key,) = re.findall(r'"key":"(\w{32})"', (project.folder / "review.html").read_text())
+    given = Vote(reviewer="script", task="grades", benchmark="owl", id="", key=key, grade="C")
+    (project.folder / "v.jsonl").write_text(given.to_json())
+    project.config["review"] = {"votes": "v.jsonl"}
+    assert "those of its reviewers alone" in project.run()
+    for variant in ("original", "L1"):
+        found = metrics(project.results / "metrics.csv", variant=variant, scope="all")
+        assert (found["all", "grade_c"], found["all", "ungraded"]) == (1, 0.5)

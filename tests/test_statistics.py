@@ -165,3 +165,47 @@ def test_stale_answers_alone_are_no_evidence_even_against_a_smaller_control():
         for _ in range(400)
     ]
     assert 0.02 <= np.mean([row.verdict == "evidence of leakage" for row in found]) <= 0.075
+
+
+def paired(originals, edited, reply, recipe, shams=None, protocol="generic"):
+    items = list(items_of(originals))
+    analysis = Analysis(Scorer("b", protocol, "careful", items), items, {"m": reply})
+    for name, samples in ((recipe, edited), (f"{recipe}_sham", shams)):
+        if samples:
+            analysis.add(Recipe.parse(name), [list(items_of(samples))])
+    return analysis
+
+
+def test_a_favourite_letter_is_no_leak_but_a_memorised_one_is():
+    random = np.random.default_rng(0)
+
+    def quiz(shares, has_memorised=False):
+        old = random.choice(4, 300, p=shares)
+        originals, moved = (
+            [sample(name=str(n), answer="ABCD"[x], options=[*"wxyz"]) for n, x in enumerate(own)]
+            for own in (old, (old + random.integers(1, 4, 300)) % 4)
+        )
+
+        def reply(item):
+            return Said("ABCD"[old[int(item.id)] if has_memorised else 0])
+
+        return paired(originals, moved, reply, "permute").leak_evidence("m")
+
+    skewed, even = [0.55, 0.15, 0.15, 0.15], [0.25] * 4
+    assert verdict(quiz(skewed), quiz(even)).statistic == pytest.approx(0, abs=0.07)
+    assert verdict(quiz(skewed, True), quiz(even)).verdict == "evidence of leakage"
+
+
+def test_the_unchanged_half_of_a_pair_does_not_dilute_a_counterfactual():
+    def pairs(first):
+        return [
+            sample(name=f"{n}/{k}", unit=str(n), cluster=str(n), answer=answer)
+            for n in range(4)
+            for k, answer in enumerate((first, "no"))
+        ]
+
+    def stale(item):
+        return Said("yes" if item.id.endswith("0") else "no")
+
+    (row,) = paired(pairs("yes"), pairs("no"), stale, "erase", pairs("yes"), "mme").comparisons
+    assert (row.value, row.difference, row.n) == (0, -1, 4)

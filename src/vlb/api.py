@@ -58,18 +58,16 @@ def prompts(folder: Location, **prompt: Any) -> Iterator[tuple[Sample, list[str 
         raise VlbError(f"prompts() takes 'preset' and 'template', not '{min(unknown)}'")
     benchmark, settings = Benchmark(Path(folder)), validate(Prompt, prompt)
     info = benchmark.info()
+    shown: dict[str | None, set[str]] = {None: set()}
+
+    def picture(sha: str) -> Image.Image:
+        return Image.fromarray(benchmark.images().pixels(sha))
+
     for sample in benchmark.samples():
-        content = render(sample, style_for(info, sample.kind, settings))
-        images = benchmark.images() if sample.images else None
-        yield (
-            sample,
-            [
-                Image.fromarray(images.pixels(item.sha256))
-                if images and not isinstance(item, str)
-                else str(item)
-                for item in content
-            ],
-        )
+        earlier = shown.get(sample.previous, set())
+        shown[sample.id] = earlier.union(sample.image_hashes)
+        content = render(sample, style_for(info, sample.kind, settings), earlier)
+        yield sample, [own if isinstance(own, str) else picture(own.sha256) for own in content]
 
 
 def score(

@@ -178,7 +178,7 @@ def _reply_column(file: Path, rows: Sequence[tuple[Row, Sequence[Item]]]) -> str
 def _check_same_question(row: Row, sample: Item) -> None:
     """Other tools number their rows, and another revision of a benchmark reuses the numbers."""
     asked = row.value("question", "prompt", "input")
-    is_plain = sample.image_count <= 1 and not sample.meta.get("task")
+    is_plain = len(sample.images) <= 1 and not sample.meta.get("task")
     if is_plain and isinstance(asked, str) and _squeezed(sample.text) not in _squeezed(asked):
         raise row.error(
             f"it answers {asked[:80]!r}, but the sample '{sample.id}' asks {sample.text[:80]!r}; "

@@ -31,6 +31,8 @@ def write_alone(settings: BenchmarkSettings, out: Path) -> BenchmarkInfo:
         raise VlbError(
             "downloads and unannotated photographs need the workflow, or 'vlb label' first"
         )
+    if unused := settings.model_fields_set & {"prompt", "parser", "variants", "grader", "grades"}:
+        raise VlbError(f"'{min(unused)}' is not stored with a benchmark; it belongs in a config")
     if isinstance(settings, FoilBuild) and settings.miner and settings.miner.captioner:
         raise VlbError("miner.captioner names a model of a config, so it needs the workflow")
     with staged(out) as folder, Workspace.scratch(images=folder / "images") as workspace:

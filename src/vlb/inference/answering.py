@@ -69,11 +69,7 @@ def _request(
     sample: Sample, history: tuple[Message, ...], info: BenchmarkInfo, prompt: Prompt
 ) -> Request:
     style = style_for(info, sample.kind, prompt)
-    shown = set(Request(history).pictures)
-    content = render(
-        sample, style, with_images=not shown or not shown.issuperset(sample.image_hashes)
-    )
-    messages = (*history, Message("user", content))
+    messages = (*history, Message("user", render(sample, style, Request(history).pictures)))
     seed = derive_seed(Request(messages).key) if prompt.temperature else 0
     return Request(messages, style.max_tokens, prompt.temperature, seed)
 

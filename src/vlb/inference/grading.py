@@ -6,7 +6,7 @@ from vlb.inference.answering import Key, conversation, key_of
 from vlb.language.grammar import without_reasoning
 from vlb.models.chat import Chat
 from vlb.models.requests import Picture, Request, user
-from vlb.records import GRADES, Prediction, Sample
+from vlb.records import GRADES, ORIGINAL, Prediction, Sample
 from vlb.scoring.parsers import read_choice
 
 RUBRIC = (
@@ -25,11 +25,21 @@ def grade(
     by_key = {key_of(sample): sample for sample in samples}
     said = dict(zip(by_key, predictions, strict=True))
     asked = [key for key, own in said.items() if own.status in ("ok", "truncated")]
-    replies = chat.ask(_request(conversation(by_key[key], by_key), said) for key in asked)
+    replies = chat.ask(_request(as_graded(by_key[key], by_key), said) for key in asked)
     grades = {
         key: read_choice(reply.text, RUBRIC) for key, reply in zip(asked, replies, strict=True)
     }
     return [p.model_copy(update={"grade": grades.get(key, GRADES[-1])}) for key, p in said.items()]
+
+
+def as_graded(sample: Sample, by_key: Mapping[Key, Sample]) -> list[Sample]:
+    """Its conversation. Whoever grades a blind reply must still see the pictures."""
+    return [
+        turn.model_copy(update={"parts": [*by_key[ORIGINAL, None, turn.id].images, *turn.parts]})
+        if turn.variant and not turn.images
+        else turn
+        for turn in conversation(sample, by_key)
+    ]
 
 
 def _request(turns: Sequence[Sample], said: Mapping[Key, Prediction]) -> Request:

@@ -1,6 +1,6 @@
 """From a sample to the content of a message."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from vlb.config.prompt import PLACEHOLDER
 from vlb.errors import VlbError
@@ -9,8 +9,12 @@ from vlb.models.requests import Content, Picture, Request, user
 from vlb.records import LETTERS, Part, Sample, TextPart
 
 
-def render(sample: Sample, style: Style, with_images: bool = True) -> tuple[Content, ...]:
-    """Leading images come first, whatever the template, so that questions share their prefill."""
+def render(sample: Sample, style: Style, shown: Collection[str] = ()) -> tuple[Content, ...]:
+    """Leading images come first, whatever the template, so that questions share their prefill.
+
+    A later turn does not repeat the pictures that were `shown` before it.
+    """
+    with_images = not shown or not set(shown).issuperset(sample.image_hashes)
     items = [
         _item(part, sample, style)
         for part in sample.parts

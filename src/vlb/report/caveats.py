@@ -1,9 +1,11 @@
 """What a reader should know before believing the scores."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import PurePath
 from statistics import fmean
 
+from vlb.audit.review.votes import Votes
 from vlb.config.bootstrap import CompositeEditor
 from vlb.config.frozen import Frozen
 from vlb.config.root import Config
@@ -106,6 +108,16 @@ def study_caveats(
     return [caveat for caveat in (*found, *making_caveats(config, names)) if caveat]
 
 
+def vote_caveats(config: Config, votes: Votes) -> Iterator[str]:
+    for name in sorted(votes.benchmarks):
+        if name not in config.benchmarks:
+            yield f"Votes on '{name}' were not used: the config has no such benchmark."
+        elif isinstance(config.benchmarks[name], Frozen) and votes.corrections(name):
+            yield f"Votes on the labels of '{name}' were not used: it is frozen."
+        if name in config.benchmarks and votes.grades(name):
+            yield f"The grades of '{name}' are those of its reviewers alone."
+
+
 def finding_caveats(
     config: Config,
     results: Results,
@@ -116,12 +128,10 @@ def finding_caveats(
     """Short ones, for a finding about these models and variants."""
     if (images := results.images if images is None else images) < FEW_IMAGES:
         yield f"only {counted(images, 'image')}"
-    for model in models:
-        rows = (
-            results.row(model, variant, (ALL, "unreadable")) for variant in (ORIGINAL, *variants)
-        )
+    for model, fault in product(models, ("unreadable", "ungraded")):
+        rows = (results.row(model, variant, (ALL, fault)) for variant in (ORIGINAL, *variants))
         if (worst := max((row.value or 0 for row in rows if row), default=0)) > _MANY_UNREADABLE:
-            yield f"{'up to ' * bool(variants)}{number(worst)}% of {model}'s replies are unreadable"
+            yield f"{'up to ' * bool(variants)}{number(worst)}% of {model}'s replies are {fault}"
     recipes = [recipe for recipe in results.recipes if recipe.name in variants]
     shares = [1 - results.yields[r.name].acceptance for r in recipes if r.is_bootstrapped]
     if shares and fmean(shares) > _MANY_UNCHANGED:

@@ -6,6 +6,7 @@ from statistics import median
 
 from vlb.audit.overlap.rates import BY_CHANCE, COPIES, IMAGE_ONLY, IMAGE_TEXT, OverlapRow
 from vlb.audit.review.agreement import EVERY_RECIPE, PASSED, UNMATCHED, ReviewRow
+from vlb.config.frozen import Frozen
 from vlb.config.root import Config
 from vlb.grouping import group_by
 from vlb.language.grammar import listing
@@ -228,11 +229,9 @@ class Findings:
                 f"{counted(row.n, 'accepted variant')}."
             )
             if row.value < 1:
-                text += (
-                    " The rest were vetoed."
-                    if self._config.review.veto
-                    else " The rest are still scored."
-                )
+                is_frozen = isinstance(self._config.benchmarks[self._results.name], Frozen)
+                is_vetoed = self._config.review.veto and not is_frozen
+                text += " The rest were vetoed." if is_vetoed else " The rest are still scored."
             yield self._finding("Review", text, more=stale)
         elif stale:
             yield Finding("Review", "No accepted variant has a vote.", stale)

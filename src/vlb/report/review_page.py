@@ -1,17 +1,17 @@
 """The page on which people review variants, labels or replies."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from vlb.audit.review.decisions import has_label
 from vlb.audit.review.drawing import Candidate, drawn
 from vlb.audit.review.votes import Task, grade_key, label_key
-from vlb.grouping import group_by
 from vlb.hashing import digest, seeded_order
-from vlb.inference.answering import conversation, key_of
-from vlb.inference.grading import RUBRIC
+from vlb.inference.answering import key_of
+from vlb.inference.grading import RUBRIC, as_graded
 from vlb.records import GRADES, Prediction, Sample
 from vlb.report.cards import Album, Card, changes_in, pair_of, side_of
 from vlb.report.html import render
+from vlb.scoring.items import item_of
 
 SIDE = 640
 _YES_OR_NO = [
@@ -92,6 +92,7 @@ def label_items(originals: Sequence[Sample], size: int, seed: int, album: Album)
 def reply_items(
     samples: Sequence[Sample],
     predictions: Sequence[Sequence[Prediction]],
+    is_wanted: Callable[[str], bool],
     size: int,
     seed: int,
     album: Album,
@@ -99,12 +100,14 @@ def reply_items(
     """Every model's reply to the same seeded samples of each recipe, mixed and without names."""
     by_key = {key_of(sample): sample for sample in samples}
     replies = [{(p.variant, p.seed, p.id): p.reply for p in own} for own in predictions]
-    by_recipe = group_by((key for key, s in by_key.items() if s.kind == "open"), lambda key: key[0])
+    drawn_ids = set(
+        seeded_order({s.id for s in samples if s.kind == "open"}, "review", seed)[:size]
+    )
     items = {}
-    for key in (k for own in by_recipe.values() for k in seeded_order(own, "review", seed)[:size]):
-        turns = conversation(sample := by_key[key], by_key)
+    for key in (key for key in by_key if key[2] in drawn_ids and is_wanted(key[0])):
+        turns = as_graded(sample := by_key[key], by_key)
         for own in replies:
-            name = grade_key(sample.id, key[:2], sample.text, own[key])
+            name = grade_key(item_of(sample), own[key])
             talk = [(turn.text, own[key_of(turn)]) for turn in turns]
             side = side_of(turns[0], album) | {"answer": " / ".join(sample.answers), "talk": talk}
             items[name] = {"key": name, "id": sample.id, "sides": [side], "questions": _ON_REPLIES}

@@ -167,19 +167,21 @@ class _Model:
         samples = (outcome.sample for outcome in self._originals)
         reversible = sum(can_reverse(real.operators[0], s.kind, s.answers) for s in samples)
         pairs = self.pairs[real.name] = Pairs(possible=reversible * len(edited))
-        for own, theirs in zip(edited, shams, strict=True):
-            for new, old in zip(own, theirs, strict=True):
-                if new.sample.answers != old.sample.answers:
-                    pairs.add(new.sample.cluster, old.correct, new.correct)
-        sides = (
-            Side(
-                self._name,
-                name,
-                [self._scored(own, self._scorer.summary(own), [_ACCURACY]) for own in seeds],
-            )
-            for name, seeds in ((real.name, edited), (sham, shams))
-        )
-        return list(compare(self._scorer.benchmark, ACCEPTED, *sides))
+        changed = [
+            [(a, b) for a, b in zip(*seed, strict=True) if a.sample.answers != b.sample.answers]
+            for seed in zip(edited, shams, strict=True)
+        ]
+        for new, old in (pair for seed in changed for pair in seed):
+            # A favourite letter helps as often as it is the answer, which differs between sets.
+            stratum = f"{old.sample.answers} of {len(old.sample.options)}"
+            pairs.add(new.sample.cluster, old.correct, new.correct, stratum)
+
+        def side(name: str, place: int) -> Side:
+            seeds = ([pair[place] for pair in seed] for seed in changed)
+            scored = [self._scored(own, self._scorer.summary(own), [_ACCURACY]) for own in seeds]
+            return Side(self._name, name, scored)
+
+        return list(compare(self._scorer.benchmark, ACCEPTED, side(real.name, 0), side(sham, 1)))
 
     def robustness(self) -> Iterator[Row]:
         """A level is the unweighted mean of its recipes."""

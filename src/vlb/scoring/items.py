@@ -28,7 +28,8 @@ class Item:
     previous: str | None
     is_lettered: bool
     has_picture_options: bool
-    image_count: int
+    images: tuple[str, ...]
+    """Their hashes, or without pixels their names."""
     variant: tuple[str, int | None]
     """The recipe and the seed."""
     is_accepted: bool
@@ -77,7 +78,7 @@ def items_of(samples: Iterable[Sample]) -> Iterator[Item]:
             sample.previous,
             pictured or not meta.get("options_in_text"),
             pictured,
-            len(images),
+            shared(tuple(image.sha256 or image.image for image in images)),
             shared((history.recipe, history.seed) if history else (ORIGINAL, None)),
             history is not None and history.status == "accepted",
         )

@@ -126,6 +126,10 @@ class Protocol:
     pooled: Kind | None = None
     """The one kind of sample that the subset `all` holds."""
 
+    @property
+    def takes_grades(self) -> bool:
+        return "grade_a_or_b" in self.headlines
+
     def headline(self, metrics: Container[str]) -> str | None:
         return next((name for name in self.headlines if name in metrics), None)
 

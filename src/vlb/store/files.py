@@ -74,7 +74,7 @@ def write_records(path: Path, records: Iterable[Record]) -> None:
     write_lines(path, (record.to_json() for record in records))
 
 
-def _encoding_of(head: bytes) -> str:
+def encoding_of(head: bytes) -> str:
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     if head[1:2] == head[3:4] == b"\0":
@@ -89,7 +89,7 @@ def open_text(path: Path, newline: str | None = None) -> Iterator[IO[str]]:
     """Open UTF-8 or UTF-16 text, with or without a byte-order mark."""
     try:
         with path.open("rb") as binary:
-            encoding = _encoding_of(binary.read(4))
+            encoding = encoding_of(binary.read(4))
         file = path.open(encoding=encoding, newline=newline)
     except OSError as error:
         raise VlbError(f"{path}: {error.strerror}") from None

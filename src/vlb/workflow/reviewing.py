@@ -8,10 +8,11 @@ from pathlib import Path
 from vlb.audit.review.votes import Task
 from vlb.config.root import Config
 from vlb.errors import VlbError, did_you_mean
-from vlb.records import ORIGINAL, Prediction, Sample
+from vlb.records import ORIGINAL, BenchmarkInfo, Prediction, Sample
 from vlb.report import review_page
 from vlb.report.cards import Album, Card
-from vlb.store.files import read_records
+from vlb.scoring.protocols import protocol_named
+from vlb.store.files import read_record, read_records
 from vlb.store.images import ImageStore
 from vlb.workflow import layout
 from vlb.workflow.needs import Needs
@@ -20,7 +21,7 @@ from vlb.workflow.stages.scores import review_pools
 _NOTHING = {
     "variants": "no variant was accepted or judged",
     "labels": "there is no yes/no or multiple-choice sample outside a frozen bundle",
-    "grades": "there is no open question",
+    "grades": "there is no open question in OwlEval or a table of your own",
 }
 
 
@@ -66,17 +67,18 @@ class Draw:
                 r: pool for r, pool in review_pools(self.config, name).items() if self._is_wanted(r)
             }
             return review_page.variant_items(originals, pools, *drawing)
-        samples = originals if self._is_wanted(ORIGINAL) else []
+        info = read_record(Path(layout.INFO.format(benchmark=name)), BenchmarkInfo)
+        samples = originals if protocol_named(info.protocol).takes_grades else []
         for recipe, seed in product(self.config.recipes(name), self.config.seeds_of(name)):
             path = layout.VARIANT_SAMPLES.format(benchmark=name, recipe=recipe.name, seed=seed)
-            samples += read_records(Path(path), Sample) if self._is_wanted(recipe.name) else ()
+            samples += read_records(Path(path), Sample) if samples else ()
         paths = (
             _made(layout.PREDICTIONS.format(model=m, benchmark=name), "predictions")
             for m in self.config.tested
         )
         try:
             return review_page.reply_items(
-                samples, [[*read_records(p, Prediction)] for p in paths], *drawing
+                samples, [[*read_records(p, Prediction)] for p in paths], self._is_wanted, *drawing
             )
         except KeyError:
             raise VlbError(

@@ -73,7 +73,8 @@ def _fits(own: Any, theirs: Any) -> Iterator[Any]:
 def _correlation(own: Any, theirs: Any, fit: Any) -> float:
     size = own.shape[::-1]
     shared = cv2.warpAffine(np.ones_like(theirs), fit, size, flags=cv2.INTER_NEAREST) > 0
-    if shared.mean() < _LEAST_SHARED:
+    of_theirs = shared.sum() / max(theirs.size * abs(np.linalg.det(fit[:, :2])), 1)
+    if max(shared.mean(), of_theirs) < _LEAST_SHARED or shared.mean() < _LEAST_SHARED / 3:
         return 0
     laid = cv2.warpAffine(theirs, fit, size, borderMode=cv2.BORDER_REPLICATE)
     first, second = (_detail(picture)[shared] for picture in (own, laid))

@@ -12,7 +12,7 @@ from vlb.errors import VlbError, first_line
 from vlb.grouping import group_by
 from vlb.hashing import digest, file_digest, shard_of
 from vlb.records import Record
-from vlb.store.files import files_under, inside, read_json, read_text
+from vlb.store.files import encoding_of, files_under, inside, read_json
 from vlb.store.pixels import IMAGE_SUFFIXES
 
 # One new picture costs its part again, so a folder is cut into many.
@@ -71,6 +71,11 @@ def picture_of(corpus: Corpus, entry: Entry) -> bytes | None:
         return file.read(entry.size)
 
 
+def _caption(data: bytes) -> str | None:
+    """Text from the web is often misencoded, which must not stop a search."""
+    return data.decode(encoding_of(data), "replace").strip() or None
+
+
 def _folder_of(path: Path) -> Path:
     return path if path.is_dir() else path.parent
 
@@ -84,7 +89,7 @@ class _Folder:
         name, beside = file.relative_to(self.root).as_posix(), file.with_suffix(".txt")
         if self.captions is not None:
             return Entry(name=name, caption=self.captions.get(name) or self.captions.get(file.name))
-        return Entry(name=name, caption=(beside.is_file() and read_text(beside).strip()) or None)
+        return Entry(name=name, caption=_caption(beside.read_bytes() if beside.is_file() else b""))
 
     def content(self, files: Sequence[Path]) -> str:
         return digest([(self._entry(file).to_json(), file_digest(file)) for file in files])
@@ -135,7 +140,7 @@ def _read_shard(file: Path, name: str) -> Iterator[tuple[Entry, bytes]]:
             for _, group in groupby(visible, key):
                 members = list(group)
                 texts = (content(m) for m in members if m.name.lower().endswith(".txt"))
-                caption = next(texts, b"").decode("utf-8-sig", "replace").strip() or None
+                caption = _caption(next(texts, b""))
                 for own in (m for m in members if m.name.lower().endswith(IMAGE_SUFFIXES)):
                     where = {"shard": name, "offset": own.offset_data, "size": own.size}
                     yield (

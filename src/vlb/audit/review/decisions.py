@@ -21,6 +21,9 @@ def corrected(
     keys = {sample.id: label_key(sample) for sample in samples if has_label(sample)}
     voted = {name: corrections[key] for name, key in keys.items() if key in corrections}
     unclear = {s.unit for s in samples if s.id in voted and voted[s.id] is None}
+    # All of FOIL's tasks rest on one caption being true and its foil false.
+    refuted = {_foil_pair(s) for s in samples if s.id in voted and voted[s.id] not in s.answers}
+    unclear |= {s.unit for s in samples if "foil_word" in s.meta and _foil_pair(s) in refuted}
     kept = [sample for sample in samples if sample.unit not in unclear]
     if not kept:
         raise VlbError("reviewers could answer none of the samples")
@@ -36,6 +39,10 @@ def corrected(
         "label votes that fit no sample": len(corrections.keys() - keys.values()),
     }
     return [changed.get(sample.id, sample) for sample in kept], counts
+
+
+def _foil_pair(sample: Sample) -> str:
+    return sample.unit.rpartition("/")[0]
 
 
 def _relabelled(sample: Sample, answer: str) -> Sample:

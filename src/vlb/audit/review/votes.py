@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from vlb.grouping import group_by
 from vlb.hashing import digest
 from vlb.records import Sample, Stored
+from vlb.scoring.items import Item
 from vlb.store.files import read_records
 
 Task = Literal["variants", "labels", "grades"]
@@ -48,9 +49,9 @@ def variant_key(recipe: str, sample: Sample) -> str:
     return digest(recipe, label_key(sample), sample.answer_texts)[:32]
 
 
-def grade_key(sample_id: str, variant: tuple[str, int | None], question: str, reply: str) -> str:
-    """It names no model, so the reviewer cannot tell whose reply it is."""
-    return digest(sample_id, variant, question, reply)[:32]
+def grade_key(item: Item, reply: str) -> str:
+    """It names no model or recipe, so one reply to one sample has one grade wherever it occurs."""
+    return digest(item.id, item.images, item.text, reply)[:32]
 
 
 def most_pass(votes: Sequence[Vote]) -> bool:

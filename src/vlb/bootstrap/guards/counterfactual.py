@@ -15,7 +15,10 @@ from vlb.store.pixels import Bitmap
 # Annotators miss some of a multitude, and one that is left would keep the answer at yes.
 _MOST_INSTANCES = 6
 _LEAST_ERASED, _LEAST_PAINTED = 0.9, 0.1
-_LISTS_OPTIONS = re.compile(r"(?:^|\s)\(?[A-H][.):]\s|\b(?i:options?|choices?) \(?[A-H]\b")
+_LISTS_OPTIONS = re.compile(
+    r"(?:^|\s)\(?[A-H][.):]\s|\b(?i:options?|choices?) \(?[A-H]\b|\([a-h]\)|\b[A-H][、．：）]",
+    re.ASCII,
+)
 
 
 def asked_label(sample: Sample, lexicon: Lexicon) -> str | None:

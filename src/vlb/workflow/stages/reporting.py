@@ -18,7 +18,7 @@ from vlb.memory import without_cycle_collection
 from vlb.progress import log
 from vlb.records import Kind
 from vlb.report.cards import Album
-from vlb.report.caveats import study_caveats
+from vlb.report.caveats import study_caveats, vote_caveats
 from vlb.report.examples import SIDE, Examples
 from vlb.report.page import Chapter, report_page
 from vlb.report.terminal import score_table
@@ -77,10 +77,7 @@ def _write_page(
         chapters.append(Chapter.of(needs.config, gatherer.results, pairs))
         kinds[name] = gatherer.kinds
     caveats = study_caveats(needs.config, [own.results for own in chapters], job.spec.unfinished)
-    if strays := sorted(
-        Votes.read(needs.config.review.votes).benchmarks - needs.config.benchmarks.keys()
-    ):
-        caveats.append(f"Votes on '{strays[0]}' were not used: the config has no such benchmark.")
+    caveats += vote_caveats(needs.config, Votes.read(needs.config.review.votes))
     provenance = _provenance(job, kinds)
     shown = {
         key: yaml.safe_dump(value, sort_keys=False, allow_unicode=True)

@@ -139,9 +139,8 @@ def replies_of(job: Job, needs: Needs, model: str, benchmark: str, ids: Containe
         if found is None or (found.variant, found.seed, found.id) != key:
             path = job.path(pattern, model=model, benchmark=benchmark)
             raise VlbError(f"{path} does not match the samples at '{item.id}'; delete it and rerun")
-        grade = grades.get(key, found.grade)
-        if voted:
-            grade = voted.get(grade_key(item.id, item.variant, item.text, found.reply), grade)
+        # Mixing people's grades with a grader's would show their difference as a recipe's effect.
+        grade = voted.get(grade_key(item, found.reply)) if voted else grades.get(key, found.grade)
         return Said(found.reply, found.status, grade)
 
     return reply_to
