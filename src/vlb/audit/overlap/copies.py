@@ -77,7 +77,9 @@ def _correlation(own: Any, theirs: Any, fit: Any) -> float:
     if max(shared.mean(), of_theirs) < _LEAST_SHARED or shared.mean() < _LEAST_SHARED / 3:
         return 0
     laid = cv2.warpAffine(theirs, fit, size, borderMode=cv2.BORDER_REPLICATE)
-    first, second = (_detail(picture)[shared] for picture in (own, laid))
+    # What lies around the shared part would bleed into it.
+    alone = (np.where(shared, picture, picture[shared].mean()) for picture in (own, laid))
+    first, second = (_detail(picture)[shared] for picture in alone)
     return float(first @ second / max(np.linalg.norm(first) * np.linalg.norm(second), 1e-6))
 
 
