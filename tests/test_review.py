@@ -188,6 +188,9 @@ def test_a_broken_vote_is_named(tmp_path):
     good = json.loads(vote("a", "variants", consistent=True, holds=True).to_json())
     with pytest.raises(VlbError, match=r"v\.jsonl, line 2: a vote on variants needs 'holds'"):
         Votes.read([write_lines(tmp_path / "v.jsonl", [good, good | {"holds": None}])])
+    for votes, message in (([], "holds no vote"), ([good | {"version": "1"}], "line 1: version")):
+        with pytest.raises(VlbError, match=message):
+            Votes.read([write_lines(tmp_path / "v.jsonl", votes)])
 
 
 def test_a_refuted_foil_goes_with_all_its_tasks():

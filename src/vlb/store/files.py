@@ -151,7 +151,7 @@ def _record(text: str, kind: type[R], path: Path, line: int) -> R:
     except ValidationError as error:
         data = parse_json(text, path, line)
         problem = describe(error.errors()[0], data)
-        if error.errors()[0]["loc"] == ("version",):
+        if error.errors()[0]["loc"] == ("version",) and isinstance(data["version"], int):
             problem = f"format version {data.get('version')} needs a newer vlb"
         raise VlbError(f"{path}, line {line}: {problem}") from None
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from vlb.errors import VlbError
 from vlb.grouping import group_by
 from vlb.hashing import digest
 from vlb.records import Sample, Stored
@@ -65,7 +66,10 @@ class Votes:
 
     @classmethod
     def read(cls, files: Iterable[Path]) -> "Votes":
-        return cls(vote for file in files for vote in read_records(file, Vote))
+        by_file = {file: list(read_records(file, Vote)) for file in files}
+        if empty := [file for file, own in by_file.items() if not own]:
+            raise VlbError(f"{empty[0]} holds no vote")
+        return cls(vote for own in by_file.values() for vote in own)
 
     @property
     def benchmarks(self) -> set[str]:
