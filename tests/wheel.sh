@@ -35,5 +35,5 @@ END
 vlb run plugged.yaml > plugged.log 2>&1 || true
 expect "Report: " plugged.log
 vlb verify
-vlb review --size 2
+vlb review plugged.yaml --size 2
 vlb score results/benchmarks/pope results/predictions/meter/pope.jsonl
