@@ -52,7 +52,7 @@ def threshold(
     encoder: Annotated[str, typer.Option(metavar="MODEL", help="A hub id or a folder.")],
     limit: Annotated[int, typer.Option(min=1, help="The most photographs to use.")] = 500,
 ) -> None:
-    """Measure an encoder's overlap threshold on different photographs and worn copies of them."""
+    """Measure an encoder's overlap threshold on photographs."""
     from vlb.audit.overlap.thresholds import photographs_in, separation
     from vlb.config.base import validate
     from vlb.config.models import Encoder
@@ -83,7 +83,7 @@ def calibrate(
     ] = False,
     out: Annotated[Path | None, typer.Option(help="A CSV of every check on every edit.")] = None,
 ) -> None:
-    """Plant broken and harmless edits, and report what the guards, gates and judge reject."""
+    """Measure the guards, gates and judge on planted edits."""
     from vlb.audit import calibration
     from vlb.benchmarks.sources import Sources
     from vlb.config.benchmarks import PopeBuild

@@ -102,7 +102,7 @@ def label(
     ),
     extra: Extra = None,
 ) -> None:
-    """Make a COCO file for your own photographs, with a detector and SAM or from a table."""
+    """Make a COCO file for your photographs, by detector or table."""
     from vlb.benchmarks.sources import Sources
     from vlb.store.files import write_json
     from vlb.store.workspace import Workspace
@@ -136,7 +136,10 @@ def score(
         Path | None, typer.Option(metavar="FILE", help="A table of id and grade, A to D.")
     ] = None,
 ) -> None:
-    """Score replies: lines of {"id", "reply"}, or a file of LLaVA, MME, VLMEvalKit or lmms-eval."""
+    """Score a file of replies.
+
+    ANSWERS holds lines of {"id", "reply"}, or is a file of LLaVA, MME, VLMEvalKit or lmms-eval.
+    """
     from vlb.benchmarks.answers import score_answers
     from vlb.report.terminal import score_table
     from vlb.scoring.table import Row
@@ -161,7 +164,7 @@ def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     out: Annotated[Path, typer.Option(metavar="PATH", help="A file for tsv, otherwise a folder.")],
 ) -> None:
-    """Write a benchmark or a variant for VLMEvalKit, the hub and lmms-eval, POPE or FOIL."""
+    """Write a benchmark or a variant in another tool's format."""
     from vlb.benchmarks.writers import WRITERS
     from vlb.store.benchmark import Benchmark
     from vlb.store.files import staged

@@ -11,6 +11,7 @@ from vlb.errors import VlbError
 
 app = typer.Typer()
 _SETS_PARALLELISM = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor")
+_SETS_DETAIL = ("--quiet", "-q", "--verbose", "--dry", "-n", "--profile")
 
 
 @app.command()
@@ -45,6 +46,8 @@ def run(
     load_config(config)
     if not any(argument.startswith(_SETS_PARALLELISM) for argument in rest):
         rest += ["--cores", "all"]
+    if not any(argument.startswith(_SETS_DETAIL) for argument in rest):
+        rest += ["--quiet", "rules"]
     if not Path("slurm").exists():
         bundled = str(workflow_root() / "profiles" / "slurm")
         rest = [

@@ -23,7 +23,7 @@ def known_benchmark(name: str, known: Collection[str]) -> str:
 
 @app.command()
 def doctor(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
-    """Check the config, GPUs, SLURM and weights, and try each model and editor once."""
+    """Check the set-up, and try each model and editor once."""
     from vlb.config.loading import load_config
     from vlb.store.workspace import Workspace
     from vlb.workflow.doctor import Doctor
@@ -40,7 +40,7 @@ def doctor(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
 
 @app.command()
 def estimate(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
-    """Print the edits, model calls and jobs of a run on a cold cache, and their cost."""
+    """Count and price a run's edits, calls and jobs, uncached."""
     from vlb.config.loading import load_config
     from vlb.report.terminal import plain_table
     from vlb.workflow import estimate as estimation
@@ -96,7 +96,7 @@ def freeze(
         Path, typer.Option("--config", metavar="FILE", help="The run's config.")
     ] = DEFAULT_CONFIG,
 ) -> None:
-    """Write a benchmark of ./results with its variants, images and prompts as one bundle."""
+    """Bundle a benchmark of ./results with its variants."""
     from vlb.config.loading import load_config
     from vlb.workflow import freezing
 

@@ -96,9 +96,10 @@ class Config(Settings):
                 raise problem_at(key, f"it and '{control}' have no counterfactual in common")
         judge, relatives = self.bootstrap.judge, self.relatives_of_the_judge
         if self.leak_tests and judge and judge.counterfactuals and relatives:
+            who = "under test" if judge.model in relatives else f"of the family of '{relatives[0]}'"
             raise problem_at(
                 "bootstrap.judge",
-                f"'{judge.model}' is of the family of '{relatives[0]}', and would discard the "
+                f"'{judge.model}' is {who}, and would discard the "
                 "very answers that the leak test counts; set its 'counterfactuals' to false, "
                 "or name another judge",
             )
