@@ -90,7 +90,7 @@ def print_tests(results):
 
 
 def print_inflation(results):
-    """Tuning also teaches the task, so the gain on unseen images is taken off."""
+    """Tuning also teaches the task, so its gain on each recipe's unseen images is taken off."""
     rows = read_rows(results / "metrics.csv", Row)
     score = {
         (r.model, r.benchmark, r.variant): r.value
@@ -101,15 +101,17 @@ def print_inflation(results):
     def gain(benchmark, variant):
         return score["tuned", benchmark, variant] - score["untouched", benchmark, variant]
 
-    inflation = gain("seen", "original") - gain("unseen", "original")
-    print(
-        f"inflation: {100 * inflation:.1f} points; gain on unseen: "
-        f"{100 * gain('unseen', 'original'):.1f}"
-    )
-    for recipe in ("original", *RECIPES, "blind"):
-        removed = (gain("seen", "original") - gain("seen", recipe)) / inflation
-        both = " and ".join(f"{100 * score[m, 'seen', recipe]:.1f}" for m in ("untouched", "tuned"))
-        print(f"{recipe}: {both}; removes {removed:.0%}")
+    def inflation(variant):
+        return gain("seen", variant) - gain("unseen", variant)
+
+    print("recipe: untouched on seen and unseen, then tuned")
+    for recipe in ("original", *RECIPES):
+        each = [score[m, b, recipe] for m in ("untouched", "tuned") for b in ("seen", "unseen")]
+        print(
+            f"{recipe}: {', '.join(f'{100 * own:.1f}' for own in each)}; inflation "
+            f"{100 * inflation(recipe):.1f}, "
+            f"less by {1 - inflation(recipe) / inflation('original'):.0%}"
+        )
 
 
 def print_all(results):

@@ -37,8 +37,10 @@ def config(tuned):
     cutouts = {key: coco()[key] for key in ("instances", "images")}
     return {
         "benchmarks": {
-            "seen": half("seen") | {"variants": [*RECIPES, "erase", "add", "blind"]},
-            "unseen": half("unseen"),
+            **{
+                name: half(name) | {"variants": [*RECIPES, "erase", "add"]}
+                for name in ("seen", "unseen")
+            },
             "extra": coco("coco_extra", **POPE),
         },
         "variants": ["erase", "add"],
