@@ -106,15 +106,9 @@ def test_figures_and_tables_are_written_for_a_paper(study):
     names = ("leaderboard", "changes", "grid", "difficulty", "series")
     assert figures == {f"toy-{name}.{kind}" for name in names for kind in ("svg", "pdf")}
     assert "$run_1$, V3+L4" in (study.results / "figures/toy-series.svg").read_text()
-    assert "late,V3,F1,0,100,-100," in (study.results / "tables/toy-changes.csv").read_text()
-    assert (
-        "| late | V3 | F1 | 0.0 | 100.0 | -100.0 ("
-        in (study.results / "tables/toy-changes.md").read_text()
-    )
-    assert (
-        "late & V3 & F1 & 0.0 & 100.0 & -100.0 ("
-        in (study.results / "tables/toy-changes.tex").read_text()
-    )
+    assert "late,V3,F1,-100,-100," in (study.results / "tables/toy-changes.csv").read_text()
+    assert "| late | V3 | F1 | -100.0 (" in (study.results / "tables/toy-changes.md").read_text()
+    assert "late & V3 & F1 & -100.0 (" in (study.results / "tables/toy-changes.tex").read_text()
 
 
 def test_snakemake_s_own_report_holds_ours(study, tmp_path):

@@ -11,6 +11,7 @@ from vlb.config.overlap import Corpus
 from vlb.errors import VlbError
 from vlb.grouping import group_by
 from vlb.hashing import seeded_order, sha256
+from vlb.recipes import BLIND
 from vlb.records import ORIGINAL, Attempt, Sample
 from vlb.report.cards import Album, Card, changes_in, pair_of, side_of
 from vlb.store.pixels import upright_pixels
@@ -65,7 +66,9 @@ class Examples:
 
     def cards(self, album: Album) -> list[Card]:
         """One of each kind in turn, edits first, until the page is full."""
-        kinds = sorted(self._kinds, key=lambda kind: (kind[2] != "accepted", not kind[3]))
+        kinds = sorted(
+            self._kinds, key=lambda kind: (kind[2] != "accepted", BLIND in kind[1], not kind[3])
+        )
         turns = zip_longest(*(self._kinds[kind] for kind in kinds))
         cards: list[Card] = []
         size = 0

@@ -50,6 +50,8 @@ def _could_hide(rows: Sequence[Comparison]) -> str:
     sizes = [row.detectable for row in rows if row.detectable]
     if not sizes:
         return ""
+    if scale(rows[0].metric) == 100 and median(sizes) >= 1:
+        return " A difference of any size could be missed."
     return (
         f" A difference under about {number(median(sizes), rows[0].metric)} points could be missed."
     )

@@ -13,10 +13,10 @@ from vlb.scoring.protocols import ACCEPTED, ALL, protocol_named
 from vlb.scoring.table import Row
 
 _COMPARED = (
-    "score",
-    "against",
     "difference",
     "corrected p",
+    "score",
+    "against",
     "detectable",
     "right to wrong",
     "wrong to right",
@@ -39,13 +39,13 @@ def _comparisons(
         [
             *(getattr(row, label) for label in labels),
             metric_name(row.metric) + ("" if row.subset == ALL else f" on {row.subset}"),
-            number(row.value, row.metric),
-            number(row.against_value, row.metric),
             Figures(
                 number(row.difference, row.metric, True),
                 span(row.ci_low, row.ci_high, row.metric, True),
             ),
             p_value(row.p_adjusted),
+            number(row.value, row.metric),
+            number(row.against_value, row.metric),
             number(row.detectable, row.metric),
             *map(count, (row.right_to_wrong, row.wrong_to_right, row.images)),
         ]

@@ -47,7 +47,7 @@ def difference(score: Estimate, against: Estimate) -> Difference:
         min(limit, value + margin),
         # However alike the images, they cannot say more than that all point one way.
         max(p, 2.0 ** (1 - count)),
-        margin + quantile_t(POWER, degrees) * error,
+        min(limit, margin + quantile_t(POWER, degrees) * error),
     )
 
 

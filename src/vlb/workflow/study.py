@@ -17,7 +17,6 @@ from vlb.config.base import validate
 from vlb.config.loading import load_config, read_yaml
 from vlb.config.root import Config
 from vlb.errors import VlbError, located
-from vlb.report.caveats import judge_caveat
 from vlb.workflow import fingerprints, layout
 from vlb.workflow.job import given
 from vlb.workflow.needs import Needs
@@ -181,6 +180,9 @@ class Study(Needs):
         print("Finished work is kept. The target 'partial_report' reports on it.", file=sys.stderr)
 
     def before_run(self) -> None:
+        # It brings in scipy and FAISS, which a run with nothing to do should not wait for.
+        from vlb.report.caveats import judge_caveat
+
         shutil.rmtree(layout.LEDGERS, ignore_errors=True)
         if caveat := judge_caveat(self.config):
             print(f"warning: {caveat}", file=sys.stderr)
