@@ -6,9 +6,11 @@ from pathlib import Path
 from support.project import metrics, vlb
 from support.samples import chat_of
 
+from vlb.audit.review.votes import Votes, grade_key, label_key, variant_key
 from vlb.config.frozen import Frozen
 from vlb.models.requests import Picture, Request, user
 from vlb.records import Attempt
+from vlb.scoring.items import item_of
 from vlb.store.benchmark import Benchmark
 from vlb.store.bundles import Bundle
 from vlb.store.files import read_records
@@ -41,3 +43,11 @@ def test_the_bundle_opens():
     frozen = Frozen(frozen=V1 / "toy.zip")
     stored = Bundle(frozen.frozen, frozen.header).read("variants/V1+L4/seed0/samples.jsonl")
     assert stored == (VARIANT / "samples.jsonl").read_bytes()
+
+
+def test_votes_still_fit_what_they_were_cast_on():
+    votes, benchmark = Votes.read([V1 / "votes.jsonl"]), Benchmark(VARIANT)
+    variant, original = next(benchmark.samples()), next(benchmark.original().samples())
+    assert votes.vetoes("toy") == [variant_key("V1+L4", variant)]
+    assert votes.corrections("toy") == {label_key(original): "no"}
+    assert votes.grades("toy") == {grade_key(item_of(original), "Yes."): "B"}
