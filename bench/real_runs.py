@@ -99,9 +99,15 @@ def benchmarks_study():
             "path": str(data("mmbench/MMBench_samples_EN.tsv")),
             "circular": True,
             "limit": 2,
+            "variants": ["V3+L2", "permute", "blind"],
         },
         "seed": seed_layout() | {"limit": 2, "prompt": {"preset": "lmms-eval"}},
-        "demon": {"format": "demon", "path": demon_with_stand_in_images(), **short},
+        "demon": {
+            "format": "demon",
+            "path": demon_with_stand_in_images(),
+            "variants": ["V3+L2", "shuffle"],
+            **short,
+        },
         "owleval": {
             "format": "owleval",
             "path": str(data("owleval")),
