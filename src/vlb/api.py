@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterator, Mapping
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -58,10 +59,11 @@ def prompts(folder: Location, **prompt: Any) -> Iterator[tuple[Sample, list[str 
         raise VlbError(f"prompts() takes 'preset' and 'template', not '{min(unknown)}'")
     benchmark, settings = Benchmark(Path(folder)), validate(Prompt, prompt)
     info = benchmark.info()
-    shown: dict[str | None, set[str]] = {None: set()}
+    shown: dict[str | None, set[str]] = {}
+    store = cache(benchmark.images)
 
     def picture(sha: str) -> Image.Image:
-        return Image.fromarray(benchmark.images().pixels(sha))
+        return Image.fromarray(store().pixels(sha))
 
     for sample in benchmark.samples():
         earlier = shown.get(sample.previous, set())

@@ -14,6 +14,7 @@ PAPER = (*VISUAL, *TEXTUAL, *(f"{v}+{t}" for v in VISUAL for t in TEXTUAL), "V1+
 
 COUNTERFACTUALS = ("erase", "add", "permute")
 """These change the answer."""
+OLD_ANSWER = {"erase": "yes", "add": "no"}
 SHAM_OF = {"erase": "erase_sham", "add": "add_sham"}
 TWIN_OF = SHAM_OF | {sham: real for real, sham in SHAM_OF.items()}
 """An edit and its sham are accepted or dropped together."""
@@ -31,7 +32,7 @@ def can_reverse(counterfactual: Operator, kind: str, answers: Sequence[str]) -> 
     """Whether it could change such a sample's answer."""
     if counterfactual == "permute":
         return kind == "choice"
-    return kind == "yes_no" and [*answers] == ["yes" if counterfactual == "erase" else "no"]
+    return kind == "yes_no" and [*answers] == [OLD_ANSWER[counterfactual]]
 
 
 def changes_pixels(operator: Operator) -> bool:

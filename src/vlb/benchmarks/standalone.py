@@ -6,7 +6,7 @@ from typing import Any
 
 from vlb.benchmarks.sources import Sources
 from vlb.config.base import validate
-from vlb.config.benchmarks import BenchmarkSettings, FoilBuild, Imported, PopeBuild
+from vlb.config.benchmarks import RUN_KEYS, BenchmarkSettings, FoilBuild, Imported, PopeBuild
 from vlb.errors import VlbError, did_you_mean
 from vlb.records import BenchmarkInfo
 from vlb.store.files import staged
@@ -31,7 +31,7 @@ def write_alone(settings: BenchmarkSettings, out: Path) -> BenchmarkInfo:
         raise VlbError(
             "downloads and unannotated photographs need the workflow, or 'vlb label' first"
         )
-    if unused := settings.model_fields_set & {"prompt", "parser", "variants", "grader", "grades"}:
+    if unused := settings.model_fields_set & RUN_KEYS:
         raise VlbError(f"'{min(unused)}' is not stored with a benchmark; it belongs in a config")
     if isinstance(settings, FoilBuild) and settings.miner and settings.miner.captioner:
         raise VlbError("miner.captioner names a model of a config, so it needs the workflow")

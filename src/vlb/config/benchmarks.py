@@ -37,6 +37,8 @@ FoilTasks = Annotated[list[FoilTask], OneOrMany, Field(min_length=1)]
 FOIL_TASKS: tuple[FoilTask, ...] = ("T1", "T2_nouns", "T2_words", "T3")
 
 
+RUN_KEYS = frozenset({"prompt", "parser", "variants", "grader", "grades"})
+"""These say how a benchmark is run, and shape none of its samples."""
 _FORMATS = "tsv parquet csv jsonl xlsx pope foil valse mme demon owleval captions".split()
 
 

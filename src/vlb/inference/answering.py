@@ -1,6 +1,6 @@
 """A model's predictions for originals and variants."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from vlb.config.prompt import Prompt
 from vlb.errors import VlbError
@@ -19,12 +19,6 @@ def key_of(sample: Sample, sample_id: str | None = None) -> Key:
     history = sample.variant
     recipe, seed = (history.recipe, history.seed) if history else (ORIGINAL, None)
     return recipe, seed, sample_id or sample.id
-
-
-def conversation(sample: Sample, by_key: Mapping[Key, Sample]) -> list[Sample]:
-    """Its turns, up to this one."""
-    earlier = sample.previous and conversation(by_key[key_of(sample, sample.previous)], by_key)
-    return [*(earlier or ()), sample]
 
 
 def predict(

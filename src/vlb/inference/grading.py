@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from vlb.inference.answering import Key, conversation, key_of
+from vlb.inference.answering import Key, key_of
 from vlb.language.grammar import without_reasoning
 from vlb.models.chat import Chat
 from vlb.models.requests import Picture, Request, user
@@ -38,7 +38,7 @@ def as_graded(sample: Sample, by_key: Mapping[Key, Sample]) -> list[Sample]:
         turn.model_copy(update={"parts": [*by_key[ORIGINAL, None, turn.id].images, *turn.parts]})
         if turn.variant and not turn.images
         else turn
-        for turn in conversation(sample, by_key)
+        for turn in _conversation(sample, by_key)
     ]
 
 
@@ -55,3 +55,9 @@ def _request(turns: Sequence[Sample], said: Mapping[Key, Prediction]) -> Request
         "Answer with the letter only."
     )
     return Request(user(*map(Picture, turns[-1].image_hashes), prompt), _MAX_TOKENS)
+
+
+def _conversation(sample: Sample, by_key: Mapping[Key, Sample]) -> list[Sample]:
+    """Its turns, up to this one."""
+    earlier = sample.previous and _conversation(by_key[key_of(sample, sample.previous)], by_key)
+    return [*(earlier or ()), sample]

@@ -20,7 +20,7 @@ from vlb.scoring.table import Row, Scorer
 from vlb.store.files import read_record
 from vlb.store.spreadsheets import read_own_csv, read_rows
 from vlb.workflow import layout
-from vlb.workflow.job import Job, given
+from vlb.workflow.job import Job
 from vlb.workflow.needs import Needs
 from vlb.workflow.stages.scores import replies_of
 
@@ -99,9 +99,10 @@ class Gatherer:
             results.fidelity = list(read_own_csv(job.path(layout.FIDELITY, benchmark=name)))
         if self._config.review.votes:
             results.review = self._own(layout.REVIEW, ReviewRow)
-        for corpus in self._needs.corpora:
-            settings = given(self._config.overlap)
-            results.overlap = read_rows(job.path(layout.OVERLAP, benchmark=name), OverlapRow)
+        if (settings := self._config.overlap) is None:
+            return {}
+        results.overlap = read_rows(job.path(layout.OVERLAP, benchmark=name), OverlapRow)
+        for corpus in settings.corpora:
             found = read_record(job.path(layout.MATCHES, benchmark=name, corpus=corpus), Search)
             skipped = f" ({found.unreadable:,} more could not be read)" if found.unreadable else ""
             results.corpora[corpus] = (

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -75,6 +76,16 @@ class Job:
         number, count = layout.shard_number(self.wildcards["shard"])
         samples = self.read(layout.SAMPLES, Sample)
         return [sample for sample in samples if shard_of(sample.cluster, count) == number]
+
+    def all_samples(self) -> Iterator[Sample]:
+        """The originals, then each recipe's variants by seed."""
+        yield from self.read(layout.SAMPLES, Sample)
+        for recipe, seed in product(self.spec.recipes, self.spec.seeds):
+            yield from self.read(layout.VARIANT_SAMPLES, Sample, recipe=recipe, seed=seed)
+
+    def own_with_variants(self) -> Iterator[Sample]:
+        own = {sample.id for sample in self.own_samples()}
+        return (sample for sample in self.all_samples() if sample.id in own)
 
     def mark(self, pattern: str, hashes: Iterable[str]) -> None:
         write_lines(self.path(pattern), sorted(set(hashes)))

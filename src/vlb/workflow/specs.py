@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from vlb import plugins
-from vlb.config.benchmarks import Imported
+from vlb.config.benchmarks import RUN_KEYS, Imported
 from vlb.config.frozen import Frozen
-from vlb.config.prompt import Prompt
 from vlb.config.root import Config
 from vlb.hashing import sha256
 from vlb.store.files import write_bytes
@@ -27,14 +26,8 @@ def benchmark_settings(needs: Needs, stage: str, name: str, model: str | None) -
     chats = needs.chat_models(stage, name, model)
     settings: dict[str, Any] = {"models": {chat: config.models[chat] for chat in chats}}
     if stage in _READS_THE_SOURCE:
-        blank = {
-            "prompt": Prompt(),
-            "parser": "careful",
-            "variants": None,
-            "grader": None,
-            "grades": None,
-        }
-        unused = {key: value for key, value in blank.items() if key in type(benchmark).model_fields}
+        fields = type(benchmark).model_fields
+        unused = {key: fields[key].default for key in RUN_KEYS if key in fields}
         settings |= {"source": benchmark.model_copy(update=unused), "mirror": config.mirror}
     if stage not in _KNOWS_NO_RECIPES:
         settings["recipes"] = [recipe.name for recipe in config.recipes(name)]

@@ -9,7 +9,7 @@ from vlb.bootstrap.questions import EXISTENCE, Needs, needs_of, question_of, spl
 from vlb.language.coco_words import SURFACES
 from vlb.language.objects import Lexicon, with_look_alikes
 from vlb.records import Region, Sample, Scene, Step
-from vlb.store.masks import box_slices, union
+from vlb.store.masks import box_slices, region_bitmap
 from vlb.store.pixels import Bitmap
 
 # Annotators miss some of a multitude, and one that is left would keep the answer at yes.
@@ -76,7 +76,7 @@ def check_reversal(step: Step, changed: Bitmap, scene: Scene | None) -> str | No
     """`changed` marks the pixels that the editor really changed."""
     if step.operator == "erase" and scene:
         for region in instances_of(step.object, scene):
-            own = union([region], changed.shape)
+            own = region_bitmap(region, changed.shape)
             if own.any() and changed[own].mean() < _LEAST_ERASED:
                 return f"part of the {step.object} is still there"
     if step.operator == "add" and step.box:

@@ -21,13 +21,12 @@ from vlb.config.bootstrap import RULES, Bootstrap
 from vlb.grouping import group_by
 from vlb.hashing import derive_seed, seeded_order
 from vlb.models.editors.cutouts import Cutout
-from vlb.recipes import SHAM_OF, TWIN_OF
+from vlb.recipes import OLD_ANSWER, SHAM_OF, TWIN_OF
 from vlb.records import Operator, Sample, Scene, Step
 from vlb.store.images import ImageStore
 from vlb.store.masks import bounding_box, box_slices, encode_mask, grow, union, without_holes
 from vlb.store.pixels import Bitmap
 
-_OLD_ANSWER = {"erase": "yes", "add": "no"}
 _LARGEST_ERASURE, _SHAM_PLACES_TRIED, _SHAM_SHORTLIST = 0.25, 300, 8
 Pair = tuple[Step, Step] | Impossible
 
@@ -37,7 +36,7 @@ def _real(operator: Operator) -> Operator:
 
 
 def _target(cluster: Cluster, unit: str, operator: Operator) -> Sample | None:
-    return next((s for s in cluster.units[unit] if s.answers == [_OLD_ANSWER[operator]]), None)
+    return next((s for s in cluster.units[unit] if s.answers == [OLD_ANSWER[operator]]), None)
 
 
 class CounterfactualPlanner:
@@ -56,7 +55,7 @@ class CounterfactualPlanner:
             return "the question is not simply whether an object is there"
         real = _real(operator)
         if (target := _target(cluster, unit, real)) is None:
-            return f"the answer is not {_OLD_ANSWER[real]}"
+            return f"the answer is not {OLD_ANSWER[real]}"
         scene = cluster.scenes.get(target.image_hashes[0])
         if scene is None or not scene.annotated or len(cluster.images_of(unit)) > 1:
             return "the image has no annotations"
@@ -70,12 +69,13 @@ class CounterfactualPlanner:
     def propose(self, tasks: Sequence[Task]) -> list[Proposal]:
         proposals: dict[Task, Proposal] = {t: _permutation(t) for t in tasks if not t.image}
         edits = (task for task in tasks if task.image)
-        for alike in group_by(edits, lambda t: (t.units, _real(t.operator))).values():
-            for twins in group_by(alike, lambda task: (task.seed, task.attempt)).values():
-                pair = self._pair(twins[0])
-                for task in twins:
-                    is_sham = task.operator not in SHAM_OF
-                    proposals[task] = pair if isinstance(pair, Impossible) else pair[is_sham]
+        for twins in group_by(
+            edits, lambda t: (t.units, _real(t.operator), t.seed, t.attempt)
+        ).values():
+            pair = self._pair(twins[0])
+            for task in twins:
+                is_sham = task.operator not in SHAM_OF
+                proposals[task] = pair if isinstance(pair, Impossible) else pair[is_sham]
         return [proposals[task] for task in tasks]
 
     def _pair(self, task: Task) -> Pair:

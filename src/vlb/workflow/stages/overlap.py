@@ -1,7 +1,6 @@
 """Stages that look for the benchmarks' images in training corpora."""
 
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 
@@ -49,15 +48,10 @@ def embed_corpus(job: Job) -> None:
 
 
 def embed_images(job: Job) -> None:
-    originals = job.own_samples()
-    ids, hashes = {s.id for s in originals}, {h for s in originals for h in s.image_hashes}
-    for recipe, seed in product(job.spec.recipes, job.spec.seeds):
-        hashes.update(
-            h for s in _variants(job, recipe, seed) if s.id in ids for h in s.image_hashes
-        )
-    vectors = _embedder(job).stored(sorted(hashes)) if hashes else np.empty((0, 0))
+    hashes = sorted({sha for sample in job.own_with_variants() for sha in sample.image_hashes})
+    vectors = _embedder(job).stored(hashes) if hashes else np.empty((0, 0))
     with atomic_path(job.path(layout.IMAGE_VECTORS)) as temporary, temporary.open("wb") as file:
-        np.savez(file, hashes=np.array(sorted(hashes), dtype=str), vectors=vectors)
+        np.savez(file, hashes=np.array(hashes, dtype=str), vectors=vectors)
 
 
 def search(job: Job) -> None:

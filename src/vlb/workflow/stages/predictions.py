@@ -1,27 +1,17 @@
 """Stages that run the models under test."""
 
-from collections.abc import Iterator
-from itertools import product
-
 from vlb.errors import VlbError
 from vlb.inference import grading
 from vlb.inference.answering import key_of, predict
 from vlb.progress import log
-from vlb.records import Prediction, Sample
+from vlb.records import Prediction
 from vlb.store.files import write_records
 from vlb.workflow import layout
 from vlb.workflow.job import Job, given
 
 
-def _all_samples(job: Job) -> Iterator[Sample]:
-    yield from job.read(layout.SAMPLES, Sample)
-    for recipe, seed in product(job.spec.recipes, job.spec.seeds):
-        yield from job.read(layout.VARIANT_SAMPLES, Sample, recipe=recipe, seed=seed)
-
-
 def infer(job: Job) -> None:
-    own = {sample.id for sample in job.own_samples()}
-    samples = [sample for sample in _all_samples(job) if sample.id in own]
+    samples = list(job.own_with_variants())
     predictions = predict(
         samples, job.info(), given(job.spec.prompt), job.chat(job.wildcards["model"])
     )
@@ -32,7 +22,7 @@ def grade(job: Job) -> None:
     predictions = list(job.read(layout.PREDICTIONS, Prediction))
     grader = job.chat(next(iter(job.spec.models)))
     write_records(
-        job.path(layout.GRADES), grading.grade(list(_all_samples(job)), predictions, grader)
+        job.path(layout.GRADES), grading.grade(list(job.all_samples()), predictions, grader)
     )
 
 
@@ -50,5 +40,5 @@ def collect(job: Job) -> None:
             "%d requests failed and count as wrong; the first: %s", len(errors), errors[0].detail
         )
     write_records(
-        job.path(layout.PREDICTIONS), (found[key_of(sample)] for sample in _all_samples(job))
+        job.path(layout.PREDICTIONS), (found[key_of(sample)] for sample in job.all_samples())
     )
