@@ -4,7 +4,7 @@ UV_VERSION := 0.13.15
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup demo test test-slow test-slurm test-wheel lint generated pins
+.PHONY: setup demo test test-gpu test-slow test-slurm test-wheel lint generated pins
 
 setup: .venv/.installed
 
@@ -17,6 +17,10 @@ test: setup
 
 test-slow: setup
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
+
+# Every CUDA path, with tiny random weights. VLB_TEST_DEVICE=cpu rehearses it without a GPU.
+test-gpu: setup
+	HF_HUB_OFFLINE=1 $(BIN)/pytest -m gpu tests/gpu
 
 # Starts a one-node SLURM, which takes root and Debian's slurmctld, slurmd, slurm-client and munge.
 test-slurm: setup
