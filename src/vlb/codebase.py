@@ -61,7 +61,8 @@ def modules_digest(modules: set[str]) -> str:
         folder
         for parent in {path.parent for path in files} - {_ROOT}
         for folder in parent.iterdir()
-        if folder.is_dir() and not (folder / "__init__.py").exists()
+        if folder.is_dir() and folder.name != "__pycache__"
+        if not (folder / "__init__.py").exists()
     }
     return digest(sorted(_file_digest(path) for path in files | folders))
 
