@@ -129,6 +129,24 @@ def test_a_failing_server_is_an_error_that_caches_nothing_and_hides_the_key(
     assert not workspace.cache.root.exists()
 
 
+def test_the_headers_that_openai_s_library_takes_from_the_environment_are_sent(
+    server, workspace, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-2")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: a:b\nno header")
+    chat_of(server.settings(), workspace).ask(questions(1))
+    expected = {"openai-organization": "org-1", "openai-project": "proj-2", "x-team": "a:b"}
+    assert expected.items() <= server.calls[0].headers.items()
+
+
+def test_a_key_that_is_no_valid_header_is_not_quoted(server, workspace, monkeypatch):
+    monkeypatch.setenv("TEST_KEY", "sk-very\nsecret")
+    with pytest.raises(VlbError, match="character that HTTP forbids") as caught:
+        chat_of(server.settings(api_key_env="TEST_KEY"), workspace).ask(questions(1))
+    assert "secret" not in str(caught.value)
+
+
 def test_a_time_out_is_an_error(server, workspace):
     server.script = lambda _: time.sleep(0.5) or "late"
     with pytest.raises(VlbError, match="does not answer"):

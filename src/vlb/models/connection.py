@@ -2,10 +2,13 @@
 
 Requests run on an event loop, since a blocked thread can be neither timed out as a whole nor
 interrupted. The loop has a thread of its own, because the caller may be running one already.
+OpenAI's own library is not used, as importing it takes longer than many a job.
 """
 
 import asyncio
+import os
 import random
+import ssl
 import threading
 import time
 from asyncio import sleep
@@ -15,7 +18,8 @@ from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from time import monotonic
 
-import openai
+import anyio
+import httpx2
 
 from vlb.config.models import Served
 from vlb.errors import first_line
@@ -29,6 +33,9 @@ from vlb.store.images import ImageStore
 _FIRST_PAUSE, _LONGEST_BACKOFF, _LONGEST_RETRY_AFTER = 0.5, 16, 600
 _PATIENCE_PER_RETRY = 30
 """Seconds of nothing but 429s. Rate limits are counted by the minute."""
+_HEADER_VARIABLES = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+# The client lets some failures of TLS through as they are.
+_NO_ANSWER = (httpx2.RequestError, ssl.SSLError, anyio.EndOfStream)
 
 
 @dataclass(frozen=True)
@@ -55,14 +62,15 @@ class Connection:
         self._concessions: list[Concession] = []
         self._last_reply_time = monotonic()
         self._told_of_rate_limit = False
-        self._client = openai.AsyncOpenAI(
+        self._client = httpx2.AsyncClient(
             base_url=endpoint.url,
-            api_key=endpoint.key or "none",
+            headers=_headers(endpoint.key or "none"),
             # The library's limit is for each read, so a trickle of bytes never reaches it.
             timeout=None,
-            # Retries are ours, so that each one counts against the rate limit and the cap.
-            max_retries=0,
-            http_client=openai.DefaultAsyncHttpxClient(trust_env=not endpoint.is_ours),
+            # The setting `concurrency` is the only limit.
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+            follow_redirects=True,
+            trust_env=not endpoint.is_ours,
         )
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -83,7 +91,7 @@ class Connection:
         for task in in_flight:
             task.cancel()
         await asyncio.gather(*in_flight, return_exceptions=True)
-        await self._client.close()
+        await self._client.aclose()
 
     async def _ask(self, request: Request, retries: int) -> Reply | Fault:
         """A concession holds for later requests only once it has led to a reply."""
@@ -135,15 +143,13 @@ class Connection:
         hide_key = self._endpoint.without_key
         try:
             async with asyncio.timeout(self._settings.timeout):
-                accepted = await self._client.post(
-                    "/chat/completions", body=body, cast_to=openai.AsyncAPIResponse[object]
-                )
-            response = accepted.http_response
-        except openai.APIStatusError as error:
-            response = error.response
+                response = await self._client.post("chat/completions", json=body)
         except TimeoutError:
             return Fault(f"does not answer within the timeout of {self._settings.timeout:g} s")
-        except openai.APIConnectionError as error:
+        except httpx2.LocalProtocolError:
+            # Its message would quote the header.
+            return Fault("cannot be asked", "the key or a header has a character that HTTP forbids")
+        except _NO_ANSWER as error:
             return Fault("does not answer", hide_key(first_line(error)))
         outcome = read_response(request, response.status_code, response.content)
         if isinstance(outcome, Fault):
@@ -155,6 +161,19 @@ class Connection:
             )
         detail = outcome.detail and hide_key(outcome.detail)
         return outcome.model_copy(update={"text": hide_key(outcome.text), "detail": detail})
+
+
+def _headers(key: str) -> httpx2.Headers:
+    """With those that OpenAI's library takes from the environment."""
+    headers = httpx2.Headers({"Accept": "application/json", "Authorization": f"Bearer {key}"})
+    for name, variable in _HEADER_VARIABLES.items():
+        if value := os.environ.get(variable):
+            headers[name] = value
+    for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+        name, colon, value = line.partition(":")
+        if colon:
+            headers[name.strip()] = value.strip()
+    return headers
 
 
 def _seconds_of(retry_after: str) -> float:
