@@ -3,6 +3,8 @@ BIN := .venv/bin
 UV_VERSION := 0.13.15
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# Many containers set it, and each job would then compile the whole package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo test test-gpu test-slow test-slurm test-wheel lint generated pins
 

@@ -1,9 +1,13 @@
-"""Writes the config's JSON schema and docs/config.md from the settings classes."""
+"""Writes the config's JSON schema and docs/config.md from the settings classes.
+
+Usage: describe_config.py [FOLDER], where FOLDER stands in for the repository's root.
+"""
 
 import json
+import sys
 from pathlib import Path
 
-from vlb.config.root import Config
+from vlb.config.base import Settings
 
 ROOT = Path(__file__).resolve().parents[1]
 INTRODUCTION = """\
@@ -61,14 +65,21 @@ def section(name, schema):
 
 
 def generated():
+    # Reading the keys' docstrings is too slow for every job to do. It happens as a class is
+    # defined, so it is switched on before the import.
+    Settings.model_config["use_attribute_docstrings"] = True
+    from vlb.config.root import Config
+
     schema = Config.model_json_schema()
     sections = [section(name, own) for name, own in {"Config": schema, **schema["$defs"]}.items()]
     return {
-        ROOT / "config/config.schema.json": json.dumps(schema, indent=1) + "\n",
-        ROOT / "docs/config.md": "\n".join([INTRODUCTION, *sections]),
+        "config/config.schema.json": json.dumps(schema, indent=1) + "\n",
+        "docs/config.md": "\n".join([INTRODUCTION, *sections]),
     }
 
 
 if __name__ == "__main__":
-    for path, text in generated().items():
-        path.write_text(text)
+    folder = Path(sys.argv[1]) if sys.argv[1:] else ROOT
+    for name, text in generated().items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)

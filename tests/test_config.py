@@ -1,4 +1,3 @@
-import runpy
 import subprocess
 import sys
 
@@ -188,9 +187,10 @@ def test_the_shipped_configs_load(name, tested):
     assert len(load_config(ROOT / "config" / f"{name}.yaml").tested) == tested
 
 
-def test_generated_files_are_current():
-    for path, text in runpy.run_path(ROOT / "scripts/describe_config.py")["generated"]().items():
-        assert path.read_text() == text, "run `make generated`"
+def test_generated_files_are_current(tmp_path):
+    subprocess.run([sys.executable, ROOT / "scripts/describe_config.py", tmp_path], check=True)
+    for name in ("config/config.schema.json", "docs/config.md"):
+        assert (ROOT / name).read_text() == (tmp_path / name).read_text(), "run `make generated`"
 
 
 def test_init_writes_a_valid_config_and_never_overwrites(tmp_path):

@@ -70,6 +70,31 @@ def test_a_stage_depends_on_all_that_it_imports():
     assert inferring.isdisjoint({"vlb.scoring.metrics", "vlb.report.page"})
 
 
+def test_compiling_the_code_does_not_change_its_digest(tmp_path, monkeypatch):
+    """Python compiles a module at its first use, after which every job would run again."""
+    source = tmp_path / "layer" / "module.py"
+    source.parent.mkdir()
+    source.touch()
+    monkeypatch.setattr(codebase, "_file_of", lambda _: source)
+    monkeypatch.setattr(codebase, "_file_digest", str)
+    before = codebase.modules_digest({"vlb.layer.module"})
+    (source.parent / "__pycache__").mkdir()
+    assert codebase.modules_digest({"vlb.layer.module"}) == before
+    (source.parent / "prompts").mkdir()
+    assert codebase.modules_digest({"vlb.layer.module"}) != before
+
+
+def test_a_job_starts_without_the_slow_libraries():
+    script = (
+        "import sys, vlb.workflow.stages.inputs, vlb.workflow.stages.variants, "
+        "vlb.workflow.stages.predictions, vlb.models.openai_api, vlb.registry as r;"
+        "r.BENCHMARKS.names(); r.OPERATORS.names(); print(*sys.modules)"
+    )
+    imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    slow = {"faiss", "matplotlib", "openai", "pyarrow", "requests", "scipy", "sklearn", "torch"}
+    assert imported & slow == set()
+
+
 def test_a_pin_s_job_is_the_one_that_the_first_release_ran(tmp_path, monkeypatch):
     """Another spec would rerun it, and so move every user's pin to the newest weights."""
     monkeypatch.chdir(tmp_path)

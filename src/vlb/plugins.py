@@ -13,8 +13,15 @@ Group = Literal[
 
 
 @cache
+def _entry_points() -> list[metadata.EntryPoint]:
+    """Each search reads every installed package, so all groups share one."""
+    every = metadata.entry_points()
+    return [point for name in get_args(Group) for point in every.select(group=f"vlb.{name}")]
+
+
+@cache
 def installed(group: Group) -> dict[str, metadata.EntryPoint]:
-    return {point.name: point for point in metadata.entry_points(group=f"vlb.{group}")}
+    return {point.name: point for point in _entry_points() if point.group == f"vlb.{group}"}
 
 
 def _entry_point(group: Group, name: str) -> metadata.EntryPoint:

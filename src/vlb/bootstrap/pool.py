@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
-from scipy.special import softmax
 
 from vlb.bootstrap.requirements import recogniser_of
 from vlb.config.bootstrap import Bootstrap, Recogniser
@@ -45,6 +44,8 @@ class Namer:
 
     def probability(self, cutout: Cutout) -> float:
         """That of its own label."""
+        from scipy.special import softmax
+
         picture = on_neutral_ground(cutout, self._images.pixels(cutout.sha256))
         similarities = cosines(self._embedder.images(cutout.sha256, [picture]), self._texts)[0]
         return float(softmax(_LOGIT_SCALE * similarities)[self._names.index(cutout.label)])

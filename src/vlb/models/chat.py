@@ -19,7 +19,6 @@ from vlb.config.models import (
 from vlb.errors import VlbError, located, require
 from vlb.grouping import group_by
 from vlb.hashing import digest
-from vlb.models.budget import Budget
 from vlb.models.plugin import PluginBackend
 from vlb.models.requests import Backend, Reply, Request
 from vlb.models.triage import Controls
@@ -155,6 +154,7 @@ class Chat:
     def _start(self) -> Backend:
         settings, workspace = self._settings, self._workspace
         if isinstance(settings, OpenAIModel):
+            from vlb.models.budget import Budget
             from vlb.models.connection import Endpoint
             from vlb.models.openai_api import OpenAIBackend
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr
 
 from vlb.scoring.estimates import LEVEL, Estimate, quantile_t
 
@@ -37,6 +36,8 @@ def difference(score: Estimate, against: Estimate) -> Difference:
     if score.is_share:
         # Half a flip each way (Agresti and Min, 2005) keeps the coverage when flips are rare.
         variance += 1 / max(score.n, count) ** 2
+    from scipy.special import stdtr
+
     error, degrees = math.sqrt(variance), count - 1
     margin = quantile_t((1 + LEVEL) / 2, degrees) * error
     p = 2 * float(stdtr(degrees, -abs(value) / error)) if error else 0

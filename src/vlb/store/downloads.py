@@ -6,13 +6,15 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-
-import requests
-import urllib3
+from typing import TYPE_CHECKING
 
 from vlb.errors import VlbError
 from vlb.hashing import file_digest
 from vlb.progress import SECONDS_BETWEEN_LINES, log
+
+# Every job imports this module with the benchmarks, and few of them download.
+if TYPE_CHECKING:
+    import requests
 
 Mirror = str | Mapping[str, str] | None
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
@@ -55,6 +57,9 @@ class Downloader:
         return path
 
     def _complete(self, url: str, part: Path, checksum: str | None) -> None:
+        import requests
+        import urllib3
+
         failures = furthest = 0
         while True:
             try:
@@ -103,6 +108,8 @@ def _matches(path: Path, checksum: str | None) -> bool:
 
 def _continue(url: str, part: Path, verifiable: bool) -> None:
     """Resumes only where a changed file would be noticed: by the server, or by our checksum."""
+    import requests
+
     version = _version_file(part).read_text() if _version_file(part).exists() else ""
     start = part.stat().st_size if part.exists() and (version or verifiable) else 0
     headers = {"Accept-Encoding": "identity"}
@@ -127,7 +134,7 @@ def _continue(url: str, part: Path, verifiable: bool) -> None:
         _save(response, part, start if status == 206 else 0)
 
 
-def _save(response: requests.Response, part: Path, start: int) -> None:
+def _save(response: "requests.Response", part: Path, start: int) -> None:
     length = response.headers.get("Content-Length", "")
     of_total = f" of {(start + int(length)) / 1e6:,.0f}" if length.isdecimal() else ""
     last_line = time.monotonic()

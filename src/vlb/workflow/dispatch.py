@@ -1,5 +1,6 @@
 """Runs one stage: STAGE SPEC [WILDCARD=VALUE ...] LOG."""
 
+import gc
 import importlib
 import logging
 import os
@@ -46,6 +47,8 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _run(stage: str, spec: Path, wildcards: dict[str, str]) -> None:
+    # What starting up allocates lives to the end, so searching it for garbage is wasted time.
+    gc.disable()
     # These imports are slow enough for a Ctrl-C to fall among them.
     from vlb.config.base import validate
     from vlb.store.files import read_json
@@ -53,7 +56,10 @@ def _run(stage: str, spec: Path, wildcards: dict[str, str]) -> None:
     from vlb.workflow.job import Job, Spec
 
     run = getattr(importlib.import_module(f"vlb.workflow.stages.{STAGES[stage].module}"), stage)
-    run(Job(validate(Spec, read_json(spec)), wildcards))
+    job = Job(validate(Spec, read_json(spec)), wildcards)
+    gc.freeze()
+    gc.enable()
+    run(job)
 
 
 def _interrupt(*_: object) -> None:

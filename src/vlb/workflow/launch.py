@@ -4,6 +4,7 @@ It is run by path. Putting the package's parent on PYTHONPATH instead would, for
 package, also expose every other package beside it.
 """
 
+import gc
 import importlib
 import importlib.util
 import sys
@@ -15,4 +16,7 @@ if __name__ == "__main__":
     assert spec.loader
     sys.modules["vlb"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["vlb"])
-    sys.exit(importlib.import_module("vlb.workflow.dispatch").main(sys.argv[1:]))
+    status = importlib.import_module("vlb.workflow.dispatch").main(sys.argv[1:])
+    # Spares the interpreter its last search for garbage, which is slow once torch is loaded.
+    gc.freeze()
+    sys.exit(status)

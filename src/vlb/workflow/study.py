@@ -1,5 +1,6 @@
 """The Snakefile's view of a config: each rule's inputs, threads and command."""
 
+import gc
 import re
 import shutil
 import sys
@@ -53,6 +54,8 @@ def open_study(workflow: Any, overrides: dict[str, Any]) -> "Study":
             workflow.register_resource(name, amount)
     if workflow.is_main_process:
         fingerprints.drop_stale_markers(study.markers())
+    # All that is imported by now lives to the end, so the garbage collector can skip it.
+    gc.freeze()
     return study
 
 
@@ -153,10 +156,12 @@ class Study(Needs):
         print("Finished work is kept. The target 'partial_report' reports on it.", file=sys.stderr)
 
     def before_run(self) -> None:
-        # It brings in scipy and FAISS, which a run with nothing to do should not wait for.
+        shutil.rmtree(layout.LEDGERS, ignore_errors=True)
+        if not self.config.relatives_of_the_judge:
+            return
+        # It brings in scipy and the audits, which most runs should not wait for.
         from vlb.report.caveats import judge_caveat
 
-        shutil.rmtree(layout.LEDGERS, ignore_errors=True)
         if caveat := judge_caveat(self.config):
             print(f"warning: {caveat}", file=sys.stderr)
 

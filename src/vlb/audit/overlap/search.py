@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-import faiss
 import numpy as np
 
 from vlb.audit.overlap.corpus import Entry
@@ -39,6 +38,8 @@ class Search(Stored):
 def search(
     hashes: Sequence[str], vectors: Vectors, blocks: Iterable[Block], threshold: float
 ) -> Search:
+    import faiss
+
     queries, searched, unreadable = unit_length(vectors), 0, 0
     found: dict[int, list[Match]] = {}
     to_beat = np.full(len(hashes), threshold)
