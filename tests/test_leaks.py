@@ -17,9 +17,9 @@ from vlb.report.leak_finding import no_verdict_text, verdict_text
 from vlb.report.results import Results, Yield
 from vlb.scoring.analysis import leak_evidence
 from vlb.scoring.items import Said, item_of, items_of
-from vlb.scoring.leaks.control import leak_rows
 from vlb.scoring.leaks.evidence import Evidence, Pair, Pairs, Skill, Stratum, order_of, skill_on
 from vlb.scoring.leaks.rows import LeakRow, with_verdicts
+from vlb.scoring.leaks.verdicts import LeakStudy
 from vlb.scoring.metrics import Outcome
 from vlb.scoring.outcomes import OutcomeTable
 from vlb.scoring.table import Scorer
@@ -62,7 +62,8 @@ def all_rows(suspect, control):
         ("m", name): replace(each, benchmark=name)
         for name, each in (("public", suspect), ("fresh", control))
     }
-    return leak_rows(controls={"public": "fresh"}, models=["m"], evidence=evidence)
+    rows = LeakStudy(controls={"public": "fresh"}, models=["m"], evidence=evidence).rows()
+    return [row for row in rows if row.test == "control"]
 
 
 def verdict(suspect, control):

@@ -10,7 +10,6 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 from transformers.models.idefics3.modeling_idefics3 import Idefics3Model
 
-from vlb.config.prompt import Prompt
 from vlb.hashing import sha256
 from vlb.inference.prompts import render
 from vlb.inference.styles import style_for
@@ -22,24 +21,29 @@ MEMORISED_LOSS, MOST_EPOCHS, IMAGES_PER_STEP = 0.02, 20, 2
 
 
 def remember_vision_features(folder):
-    """From now on each picture is encoded once, in bfloat16, for both models."""
+    """From now on each picture is encoded once, whichever model looks at it."""
     encode = Idefics3Model.get_image_features
     folder.mkdir(exist_ok=True)
 
-    def remembered(self, pixel_values, pixel_attention_mask=None, **more):
-        path = folder / f"{sha256(pixel_values.numpy().tobytes())}.pt"
+    def features_of(model, pixels, mask):
+        path = folder / f"{sha256(pixels.numpy().tobytes())}.pt"
         if not path.exists():
-            with torch.no_grad(), torch.autocast("cpu"):
-                found = encode(self, pixel_values, pixel_attention_mask, return_dict=True)
-            torch.save([features.clone() for features in found.pooler_output], path)
-        return BaseModelOutputWithPooling(pooler_output=torch.stack(torch.load(path)).float())
+            with torch.no_grad():
+                encoded = encode(model, pixels[None, None], mask[None, None], return_dict=True)
+            torch.save(encoded.pooler_output[0].clone(), path)
+        return torch.load(path)
+
+    def remembered(self, pixel_values, pixel_attention_mask, **more):
+        pictures = zip(pixel_values.flatten(0, 1), pixel_attention_mask.flatten(0, 1), strict=True)
+        features = [features_of(self, pixels, mask) for pixels, mask in pictures]
+        return BaseModelOutputWithPooling(pooler_output=torch.stack(features))
 
     Idefics3Model.get_image_features = remembered
 
 
-def packed(model, prompter, benchmark, samples):
+def packed(model, prompter, benchmark, samples, prompt):
     """One image and all its questions as one sequence, in which no question sees another."""
-    style = style_for(benchmark.info(), "yes_no", Prompt())
+    style = style_for(benchmark.info(), samples[0].kind, prompt)
     texts = [prompter.render(Request(user(*render(sample, style)))) for sample in samples]
     picture = Image.fromarray(benchmark.images().pixels(samples[0].image_hashes[0]))
     inputs, tails = prompter.split(texts, [picture])
@@ -69,13 +73,14 @@ def packed(model, prompter, benchmark, samples):
     )
 
 
-def memorise(settings, benchmark, out):
+def memorise(settings, benchmark, prompt, out):
     torch.manual_seed(0)
     model = AutoModelForImageTextToText.from_pretrained(settings["model"], dtype="float32")
     processor = AutoProcessor.from_pretrained(settings["model"], **settings["processor"])
     prompter = Prompter(processor, "cpu", torch.float32)
     images = [
-        packed(model, prompter, benchmark, own) for own in by_cluster(benchmark.samples()).values()
+        packed(model, prompter, benchmark, samples, prompt)
+        for samples in by_cluster(benchmark.samples()).values()
     ]
     lora = LoraConfig(r=16, lora_alpha=32, target_modules=r".*text_model.*_proj")
     tuned = get_peft_model(model, lora)

@@ -29,6 +29,8 @@ Size = tuple[int, int]
 """Width and height."""
 
 ORIGINAL = "original"
+ROTATED, WITHOUT_IMAGE = "leak:rotated", "leak:no_image"
+"""The variants of the questions that only the leak tests ask. No recipe can have these names."""
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 GRADES = ("A", "B", "C", "D")
 OPPOSITE: dict[Direction, Direction] = {
@@ -346,6 +348,8 @@ class Prediction(Stored):
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     grade: str | None = None
+    probabilities: list[float] | None = None
+    """Of each option, where a leak test asked for them."""
 
 
 def by_unit(samples: Iterable[Sample]) -> dict[str, list[Sample]]:

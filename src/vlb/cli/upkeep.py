@@ -123,14 +123,29 @@ def freeze(
     config_file: Annotated[
         Path, typer.Option("--config", metavar="FILE", help="The run's config.")
     ] = DEFAULT_CONFIG,
+    seal: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Bundle a random half, and write the other half here."),
+    ] = None,
 ) -> None:
     """Bundle a benchmark of ./results with its variants."""
     from vlb.config.loading import load_config
     from vlb.workflow import freezing
 
     config = load_config(config_file)
-    sha = freezing.freeze(config, known_benchmark(benchmark, config.benchmarks), out)
-    typer.echo(f"Wrote {out}, sha256 {sha}")
+    name = known_benchmark(benchmark, config.benchmarks)
+    if seal is None:
+        typer.echo(f"Wrote {out}, sha256 {freezing.freeze(config, name, out)}")
+        return
+    sealed = freezing.seal(config, name, public=out, private=seal)
+    typer.echo(
+        f"Wrote {out}, sha256 {sealed.public_hash}: {sealed.public_samples:,} samples to publish"
+    )
+    typer.echo(
+        f"Wrote {seal}, sha256 {sealed.private_hash}: {sealed.private_samples:,} to keep secret"
+    )
+    for warning in sealed.warnings:
+        typer.echo(f"warning: {warning}", err=True)
 
 
 @app.command()

@@ -2,16 +2,35 @@
 
 import zipfile
 from functools import cached_property
+from operator import not_
 from typing import ClassVar, Literal
 
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from vlb.config.base import LocalFile, Name, Settings, problem_at
 from vlb.config.prompt import Parser, Prompt
 from vlb.errors import VlbError
+from vlb.hashing import digest
 from vlb.recipes import Recipe
 
 HEADER = "bundle.json"
+
+
+class SealedPair(BaseModel):
+    """Two like groups of clusters, of which a coin made one public."""
+
+    public: list[str]
+    private: list[str]
+
+
+class Seal(BaseModel):
+    """The record of the draw, which only the private half holds."""
+
+    version: Literal[1] = 1
+    key: str
+    public: str
+    """The digest of the public half's list of files."""
+    pairs: list[SealedPair]
 
 
 class BundleHeader(BaseModel):
@@ -22,6 +41,10 @@ class BundleHeader(BaseModel):
     seeds: list[int]
     files: dict[str, str]
     """The SHA-256 of every other file."""
+    seal: Seal | None = Field(default=None, exclude_if=not_)
+
+    def is_private_half_of(self, public: "BundleHeader") -> bool:
+        return self.seal is not None and self.seal.public == digest(public.files)
 
 
 class Frozen(Settings):

@@ -208,6 +208,12 @@ def prompt_for(model: ChatModel, prompt: Prompt) -> Prompt:
     return prompt.model_copy(update=overrides)
 
 
+def gives_probabilities(model: ChatModel, prompt: Prompt) -> bool:
+    """Of its options. Other back ends may refuse, unless the user has chosen that method."""
+    is_ours = isinstance(model, TransformersModel | VllmModel)
+    return prompt.method == "options" or (is_ours and not prompt.chain_of_thought)
+
+
 def least_token_limit(model: ChatModel | Served) -> int:
     """No reply of this model gets a lower limit, whether as an answer, plan, verdict or grade."""
     return max(model.max_tokens or 0, extra_body_token_limit(model))

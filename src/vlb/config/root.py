@@ -1,6 +1,7 @@
 """The whole config, and the checks between its sections."""
 
 from dataclasses import replace
+from operator import not_
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from vlb.config.base import AnyPath, Name, OneOrMany, Settings, problem_at
 from vlb.config.benchmarks import CocoBuild
 from vlb.config.bootstrap import RULES, Bootstrap
 from vlb.config.cluster import Slurm
-from vlb.config.frozen import Frozen
+from vlb.config.frozen import Frozen, Seal
 from vlb.config.models import ChatModel, family_of
 from vlb.config.overlap import Overlap
 from vlb.config.review import Review
@@ -38,9 +39,13 @@ class Config(Settings):
     """Each recipe is made once per seed."""
     bootstrap: Bootstrap = Bootstrap()
     """How variants are made and checked."""
-    leak_tests: dict[Name, Name] = {}
-    """Each suspect benchmark, and a control that the models cannot have seen. Both get the
+    leak_tests: dict[Name, Name | None] = {}
+    """Each suspect benchmark, with `null` for the tests that need no control, or with its sealed
+    half, or with a control that the models cannot have seen. A suspect and its control get the
     counterfactuals, unless they list some."""
+    leak_reference: Name | None = Field(default=None, exclude_if=not_)
+    """A model under test that knows as much as the others, and cannot have seen the suspects. Open
+    answers get a leak verdict only against it."""
     overlap: Overlap | None = None
     """Training corpora to look for the benchmarks in."""
     review: Review = Review()
@@ -85,20 +90,15 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _comparisons_are_fair(self) -> "Config":
-        if self.baseline and self.baseline not in self.tested:
-            hint = did_you_mean(self.baseline, self.tested)
-            raise problem_at("baseline", f"'{self.baseline}' is not under test; {hint}")
+        for key, name in (("baseline", self.baseline), ("leak_reference", self.leak_reference)):
+            if name and name not in self.tested:
+                hint = did_you_mean(name, self.tested)
+                raise problem_at(key, f"'{name}' is not under test; {hint}")
         for suspect, control in self.leak_tests.items():
-            key = f"leak_tests.{suspect}"
-            if unknown := [name for name in (suspect, control) if name not in self.benchmarks]:
-                hint = did_you_mean(unknown[0], self.benchmarks)
-                raise problem_at(key, f"unknown benchmark '{unknown[0]}'; {hint}")
-            if suspect == control:
-                raise problem_at(key, "a benchmark cannot be its own control")
-            if not any(r.is_paired and r in self.recipes(control) for r in self.recipes(suspect)):
-                raise problem_at(key, f"it and '{control}' have no counterfactual in common")
+            if problem := self._why_not_testable(suspect, control):
+                raise problem_at(f"leak_tests.{suspect}", problem)
         judge, relatives = self.bootstrap.judge, self.relatives_of_the_judge
-        if self.leak_tests and judge and judge.counterfactuals and relatives:
+        if self._edited_for_leak_tests and judge and judge.counterfactuals and relatives:
             who = "under test" if judge.model in relatives else f"of the family of '{relatives[0]}'"
             raise problem_at(
                 "bootstrap.judge",
@@ -107,6 +107,45 @@ class Config(Settings):
                 "or name another judge",
             )
         return self
+
+    def _why_not_testable(self, suspect: str, control: str | None) -> str | None:
+        for name in filter(None, (suspect, control)):
+            if name not in self.benchmarks:
+                return f"unknown benchmark '{name}'; {did_you_mean(name, self.benchmarks)}"
+        if control is None:
+            return None
+        if suspect == control:
+            return "a benchmark cannot be its own control"
+        public, private = self.benchmarks[suspect], self.benchmarks[control]
+        if self.seal_of(suspect):
+            is_read_alike = public.extractor == private.extractor
+            return None if is_read_alike else f"it and '{control}' need the same extractor"
+        if isinstance(private, Frozen) and private.header.seal:
+            return f"'{control}' is the private half of another release"
+        if isinstance(public, Frozen) and public.header.seal:
+            return "it is a private half; name the public one first"
+        if not any(r.is_paired and r in self.recipes(control) for r in self.recipes(suspect)):
+            return f"it and '{control}' have no counterfactual in common"
+        return None
+
+    def seal_of(self, suspect: str) -> Seal | None:
+        """If its control is its own private half."""
+        public, private = (
+            self.benchmarks.get(n or "") for n in (suspect, self.leak_tests[suspect])
+        )
+        if isinstance(public, Frozen) and isinstance(private, Frozen):
+            return private.header.seal if private.header.is_private_half_of(public.header) else None
+        return None
+
+    @property
+    def _edited_for_leak_tests(self) -> list[str]:
+        """The suspects that have a control, and their controls."""
+        return [
+            name
+            for suspect, control in self.leak_tests.items()
+            if control and not self.seal_of(suspect)
+            for name in (suspect, control)
+        ]
 
     @property
     def relatives_of_the_judge(self) -> list[str]:
@@ -149,8 +188,7 @@ class Config(Settings):
         if isinstance(own, Frozen):
             return [Recipe.parse(name) for name in own.header.recipes]
         recipes = self._expand(self.variants if own.variants is None else own.variants, "variants")
-        is_leak_tested = benchmark in (*self.leak_tests, *self.leak_tests.values())
-        if is_leak_tested and not any(recipe.is_paired for recipe in recipes):
+        if benchmark in self._edited_for_leak_tests and not any(r.is_paired for r in recipes):
             recipes += self._expand(list(COUNTERFACTUALS), "leak_tests")
         return recipes
 

@@ -11,7 +11,7 @@ from vlb.inference.styles import style_for
 from vlb.models.chat import Chat
 from vlb.models.requests import Message, Reply, Request
 from vlb.progress import log
-from vlb.records import ORIGINAL, BenchmarkInfo, Prediction, Sample
+from vlb.records import ORIGINAL, ROTATED, BenchmarkInfo, Prediction, Sample
 from vlb.registry import BENCHMARKS
 from vlb.scoring.items import shows_letters
 
@@ -30,7 +30,7 @@ def predict(
     """A conversation goes turn by turn, with the model's own earlier replies."""
     predictions: dict[Key, Prediction] = {}
     talks: dict[Key, tuple[Message, ...]] = {}
-    opening = (Message("system", (prompt.system,)),) if prompt.system else ()
+    opening = _opening(prompt)
     waiting = list(samples)
     while waiting:
         due = [s for s in waiting if s.previous is None or key_of(s, s.previous) in talks]
@@ -70,6 +70,40 @@ def predict(
             )
         waiting = [sample for sample in waiting if key_of(sample) not in predictions]
     return [predictions[key_of(sample)] for sample in samples]
+
+
+def with_probabilities(
+    predictions: Sequence[Prediction],
+    samples: Sequence[Sample],
+    info: BenchmarkInfo,
+    prompt: Prompt,
+    chat: Chat,
+) -> list[Prediction]:
+    """Adds those of the options to each rotated question, in its published order too."""
+    rotated = {sample.id for sample in samples if key_of(sample)[0] == ROTATED}
+    requests = {
+        key_of(sample): Request(
+            _request(sample, _opening(prompt), info, prompt).messages, options=tuple(sample.labels)
+        )
+        for sample in samples
+        if sample.id in rotated and key_of(sample)[0] in (ORIGINAL, ROTATED)
+    }
+    # Further digits vary with batching.
+    shares = {
+        key: [round(share, 3) for share in reply.scores]
+        for key, reply in zip(requests, chat.ask(list(requests.values())), strict=True)
+        if reply.scores
+    }
+    return [
+        prediction.model_copy(update={"probabilities": shares[key]})
+        if key in shares
+        else prediction
+        for key, prediction in zip(map(key_of, samples), predictions, strict=True)
+    ]
+
+
+def _opening(prompt: Prompt) -> tuple[Message, ...]:
+    return (Message("system", (prompt.system,)),) if prompt.system else ()
 
 
 def _request(

@@ -14,11 +14,12 @@ from vlb.records import ORIGINAL
 from vlb.registry import OPERATORS
 from vlb.report.advice import why_unranked
 from vlb.report.caveats import control_caveats, finding_caveats
-from vlb.report.leak_finding import no_verdict_text, verdict_text
+from vlb.report.leak_finding import leak_text
 from vlb.report.numbers import counted, metric_name, number, scale, span
 from vlb.report.results import Results
 from vlb.scoring.comparisons import Comparison
 from vlb.scoring.leaks import COMBINED, LeakRow
+from vlb.scoring.leaks.rows import WITH_CONTROL
 from vlb.scoring.metrics import metric_named
 from vlb.scoring.paired import is_significant
 from vlb.scoring.rules import ACCEPTED
@@ -197,16 +198,17 @@ class Findings:
 
     def _leak(self, row: LeakRow) -> Finding:
         if row.p is None:
-            return Finding("Leak test", no_verdict_text(row, self._results), [])
+            return Finding("Leak test", leak_text(row, self._results), [])
         paired = [recipe.name for recipe in self._results.recipes if recipe.is_paired]
-        unlike = control_caveats(self._config, row.suspect, row.control)
+        has_control = row.test == WITH_CONTROL
+        unlike = control_caveats(self._config, row.suspect, row.control) if has_control else ()
         return self._finding(
             "Leak test",
-            verdict_text(row),
+            leak_text(row, self._results),
             [row.model],
             paired,
             unlike,
-            min(row.suspect_images, row.control_images),
+            min(row.suspect_images, row.control_images or row.suspect_images),
         )
 
     def _overlap(self, corpus: str, rows: list[OverlapRow]) -> Finding:

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from vlb.grouping import group_by
 from vlb.recipes import Recipe
-from vlb.records import ORIGINAL, Depiction
+from vlb.records import ORIGINAL, ROTATED, WITHOUT_IMAGE, Depiction
 from vlb.scoring.comparisons import (
     OTHER_REFERENCES,
     Comparison,
@@ -181,7 +181,13 @@ def leak_evidence(table: OutcomeTable, model: str) -> Evidence:
         pairs = evidence[recipe.name] = Pairs(possible=reversible * len(table.seeds))
         for new, old in (pair for seed in changed_pairs(table, model, recipe) for pair in seed):
             pairs.add(sham=old, counterfactual=new)
-    return Evidence.of(table.scorer.benchmark, table.originals(model), evidence)
+    return Evidence.of(
+        table.scorer.benchmark,
+        table.originals(model),
+        evidence,
+        rotated=table.named(model, ROTATED),
+        without_images=table.named(model, WITHOUT_IMAGE),
+    )
 
 
 def robustness(table: OutcomeTable, model: str, measurements: Measurements) -> Iterator[Row]:

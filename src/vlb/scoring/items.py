@@ -50,6 +50,7 @@ class Said(NamedTuple):
     grade: str | None = None
     extraction: str | None = None
     """The answer that an extractor found in a reply which the rules could not read."""
+    probabilities: list[float] | None = None
 
     @classmethod
     def of(cls, prediction: Prediction) -> "Said":

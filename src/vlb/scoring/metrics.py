@@ -30,6 +30,8 @@ class Outcome:
     credit: float | None
     """From 0 to 1. None where a reply is not right or wrong, as a caption is not."""
     is_extracted: bool = False
+    probabilities: list[float] | None = None
+    """Of each option, where a leak test asked for them."""
 
     @property
     def correct(self) -> bool:

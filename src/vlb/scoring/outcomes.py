@@ -64,6 +64,11 @@ class OutcomeTable:
     def variants(self, model: str, recipe: Recipe) -> Seeds:
         return [self.outcomes[model].get((recipe.name, seed), []) for seed in self.seeds]
 
+    def named(self, model: str, variant: str) -> list[Outcome]:
+        """Over all its seeds."""
+        seeds = (each for (name, _), each in self.outcomes[model].items() if name == variant)
+        return [outcome for outcomes in seeds for outcome in outcomes]
+
     def originals_of(self, model: str, variants: Iterable[Outcome]) -> list[Outcome]:
         ids = {outcome.sample.id for outcome in variants}
         return [outcome for outcome in self.originals(model) if outcome.sample.id in ids]

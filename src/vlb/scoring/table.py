@@ -52,7 +52,9 @@ class Scorer:
         if rules.has_verdict(sample):
             mark = rules.official_credit if self._is_official else rules.credit
             credit = 0 if reading is None else mark(sample, reading)
-        return Outcome(sample, said.status, said.grade, reading, credit, is_extracted)
+        return Outcome(
+            sample, said.status, said.grade, reading, credit, is_extracted, said.probabilities
+        )
 
     def tally(self, outcomes: Sequence[Outcome]) -> Tally:
         return Tally.of(outcomes, self._clusters)

@@ -12,12 +12,18 @@ from vlb.store.archives import check_archive
 from vlb.store.files import atomic_path
 
 
+def hashes_of(files: Mapping[str, Path | bytes]) -> dict[str, str]:
+    return {
+        name: sha256(file) if isinstance(file, bytes) else file_digest(file)
+        for name, file in sorted(files.items())
+    }
+
+
 def write_bundle(path: Path, header: BundleHeader, files: Mapping[str, Path | bytes]) -> str:
     """Returns the bundle's hash. Members are stored uncompressed, so it depends on no library."""
-    hashes = {
-        n: sha256(f) if isinstance(f, bytes) else file_digest(f) for n, f in sorted(files.items())
-    }
-    listing = header.model_copy(update={"files": hashes}).model_dump_json(indent=1).encode()
+    listing = (
+        header.model_copy(update={"files": hashes_of(files)}).model_dump_json(indent=1).encode()
+    )
     with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, file in [(HEADER, listing), *sorted(files.items())]:
             member = zipfile.ZipInfo(name)

@@ -166,10 +166,12 @@ STAGES = {
         Stage("select", "variants", [specs.recipes, specs.vetoes]),
         Stage("fidelity", "variants", _MAKING, weights=_fid_encoder),
         Stage("audit_text", "text_audit", [specs.recipes]),
-        Stage("infer", "predictions", [specs.recipes, specs.prompt], chats=lambda _, t: [t.model]),
-        Stage("collect", "predictions", [specs.recipes]),
-        Stage("grade", "grades", [specs.recipes], chats=lambda n, t: [n.grader(t.benchmark)]),
-        Stage("extract", "extractions", [specs.recipes], chats=_extractor, scores=True),
+        Stage(
+            "infer", "predictions", [specs.questions, specs.prompt], chats=lambda _, t: [t.model]
+        ),
+        Stage("collect", "predictions", [specs.questions]),
+        Stage("grade", "grades", [specs.questions], chats=lambda n, t: [n.grader(t.benchmark)]),
+        Stage("extract", "extractions", [specs.questions], chats=_extractor, scores=True),
         Stage("score", "scores", [specs.whole_config], scores=True),
         Stage("review", "scores", [specs.whole_config], scores=True),
         Stage("embed_corpus", "overlap", [specs.one_corpus], weights=_overlap_encoder),

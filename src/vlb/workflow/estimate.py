@@ -6,9 +6,10 @@ from pathlib import Path
 
 from vlb.benchmarks.core.downloads import DEMO, dataset_of
 from vlb.benchmarks.core.sources import Sources
+from vlb.bootstrap.leak_questions import leak_questions
 from vlb.config.bootstrap import RULES
 from vlb.config.frozen import Frozen
-from vlb.config.models import OpenAIModel, least_token_limit, prompt_for
+from vlb.config.models import OpenAIModel, gives_probabilities, least_token_limit, prompt_for
 from vlb.config.root import Config
 from vlb.errors import VlbError
 from vlb.inference.styles import style_for
@@ -219,6 +220,8 @@ def _testing(
     style = style_for(info, samples[0].kind, config.benchmarks[name].prompt)
     tokens += len(style.template) / _CHARACTERS_PER_TOKEN
     calls = _distinct(samples) + sum(_new_requests(r, samples, seeds) for r in config.recipes(name))
+    further = list(leak_questions(samples)) if name in config.leak_tests else []
+    rotated = [sample.id for sample in further if sample.options]
     if config.overlap and config.overlap.reader:
         most = len(samples) * 2 * (1 + seeds * sum(r.is_bootstrapped for r in config.recipes(name)))
         yield Work(
@@ -237,7 +240,10 @@ def _testing(
         longest = max(styles, key=lambda each: each.max_tokens)
         added = len(longest.template) - len(style.template) + len(prompt.system or "")
         read = tokens + added / _CHARACTERS_PER_TOKEN
-        yield Work(name, "model calls", model, calls, calls, pictures, read, longest.max_tokens)
+        total = calls + len(further)
+        if prompt.method == "generate" and gives_probabilities(config.models[model], prompt):
+            total += len(rotated) + len(set(rotated))
+        yield Work(name, "model calls", model, total, total, pictures, read, longest.max_tokens)
     if extractor := Needs(config).extractor(name):
         most, read = calls * len(config.tested), tokens + style.max_tokens + _JUDGE_PROMPT_TOKENS
         yield Work(name, "extractor calls", extractor, 0, most, 0, read, _EXTRACTOR_TOKENS)

@@ -50,6 +50,8 @@ class Spec(BaseModel):
     recipes: list[str] = []
     seeds: list[int] = []
     shards: list[str] = []
+    is_suspect: bool = Field(default=False, exclude_if=not_)
+    """Whether the leak tests put their further questions."""
     corrections: dict[str, str | None] = {}
     vetoes: list[str] = []
     """Jobs get what reviewers decided, so a vote that changes nothing reruns nothing."""

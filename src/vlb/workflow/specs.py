@@ -51,6 +51,11 @@ def recipes(needs: Needs, target: Target) -> Part:
     }
 
 
+def questions(needs: Needs, target: Target) -> Part:
+    """All that is put to a model under test."""
+    return recipes(needs, target) | {"is_suspect": target.benchmark in needs.config.leak_tests}
+
+
 def bootstrapped_recipes(needs: Needs, target: Target) -> Part:
     names = [r.name for r in needs.config.recipes(target.benchmark) if r.is_bootstrapped]
     return recipes(needs, target) | {"recipes": names}

@@ -7,7 +7,7 @@ from vlb.operators.core.questions import FUNCTION_WORDS, NUMBERS
 from vlb.records import Sample
 from vlb.scoring.replies.matching import same_answer
 
-_CATCH_ALL = any_of(
+CATCH_ALL = any_of(
     r"^\W*(?:none|neither|nothing|both|all|either|any|others?|unknown|unclear|unsure|n/?a)\W*$",
     r"^\W*(?:none|neither)\b|\b(?:none|neither|all|any|both) (?:of )?(?:these|them|those)\b",
     r"\b(?:all|none|both) (?:\w+ ){0,3}(?:options?|choices?|answers?|statements?|correct)\b",
@@ -49,7 +49,7 @@ def why_another_option_may_hold(sample: Sample) -> str | None:
     """For a choice with one right option."""
     [right] = sample.answer_texts
     wrong = [option for option in sample.options if option != right]
-    if any(map(_CATCH_ALL.search, sample.options)):
+    if any(map(CATCH_ALL.search, sample.options)):
         return "an option already stands for none, all or unknown"
     if _ASKS_FOR_THE_BEST.search(sample.text) or _COMPARES_THE_OPTIONS.search(sample.text):
         return "the question asks for the best of the options, so the next best would be right"

@@ -1,33 +1,12 @@
 """The rows of the test with a control."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from vlb.scoring.estimates import LEVEL
 from vlb.scoring.leaks.evidence import Evidence
 from vlb.scoring.leaks.matching import Matched
 from vlb.scoring.leaks.obstacles import FEWEST_IMAGES, obstacle_to_testing
-from vlb.scoring.leaks.rows import COMBINED, LeakRow, with_verdicts
-
-
-def leak_rows(
-    *,
-    controls: Mapping[str, str],
-    models: Sequence[str],
-    evidence: Mapping[tuple[str, str], Evidence],
-) -> list[LeakRow]:
-    """All of leaks.csv. `controls` is by suspect, and `evidence` by model and benchmark."""
-    rows: list[LeakRow] = []
-    for suspect, control in controls.items():
-        finished = [m for m in models if (m, suspect) in evidence and (m, control) in evidence]
-        for model in finished:
-            rows += control_rows(
-                model=model,
-                suspect=evidence[model, suspect],
-                control=evidence[model, control],
-                level=(1 - LEVEL) / len(finished),
-            )
-    return with_verdicts(rows)
+from vlb.scoring.leaks.rows import COMBINED, LeakRow
 
 
 def control_rows(

@@ -1,8 +1,8 @@
-"""What the leak test needs of one model's outcomes on one benchmark."""
+"""What the leak tests need of one model's outcomes on one benchmark."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -84,15 +84,38 @@ class Evidence:
     question_kinds: frozenset[str]
     skill: Skill
     by_edit: Mapping[str, Pairs]
+    originals: Sequence[Outcome] = ()
+    rotations: Sequence[Sequence[Outcome]] = ()
+    """For each question that was rotated: its outcome as published, then in each other order."""
+    without_images: Sequence[Outcome] = ()
 
     @classmethod
     def of(
-        cls, benchmark: str, originals: Sequence[Outcome], by_edit: Mapping[str, Pairs]
+        cls,
+        benchmark: str,
+        originals: Sequence[Outcome],
+        by_edit: Mapping[str, Pairs],
+        *,
+        rotated: Iterable[Outcome] = (),
+        without_images: Sequence[Outcome] = (),
     ) -> "Evidence":
-        question_kinds = frozenset(outcome.sample.kind for outcome in originals)
-        # Most benchmarks have no counterfactuals, and need not pay for this.
-        skill = skill_on(originals if by_edit else [])
-        return cls(benchmark=benchmark, question_kinds=question_kinds, skill=skill, by_edit=by_edit)
+        by_id = group_by(rotated, lambda outcome: outcome.sample.id)
+        return cls(
+            benchmark=benchmark,
+            question_kinds=frozenset(outcome.sample.kind for outcome in originals),
+            skill=skill_on(originals),
+            by_edit=by_edit,
+            originals=originals,
+            rotations=[[o, *by_id[o.sample.id]] for o in originals if o.sample.id in by_id],
+            without_images=without_images,
+        )
+
+    @property
+    def publishes_rotations(self) -> bool:
+        """Those that `circular: true` adds were never published."""
+        samples = (outcome.sample for outcome in self.originals)
+        turns = ((sample.id, sample.meta.get("rotation")) for sample in samples)
+        return any(turn and not name.endswith(f"/r{turn}") for name, turn in turns)
 
     def acceptance(self, edits: Sequence[str]) -> float | None:
         possible = sum(self.by_edit[edit].possible for edit in edits)

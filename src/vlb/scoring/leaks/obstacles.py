@@ -1,4 +1,4 @@
-"""Why the test with a control can give no verdict."""
+"""Why a leak test can give no verdict."""
 
 from dataclasses import dataclass
 
@@ -31,13 +31,8 @@ def obstacle_to_testing(
     sides = [(suspect.by_edit[edit], control.by_edit[edit]) for edit in every_edit.edits]
     if not any(here.accepted and there.accepted for here, there in sides):
         return Obstacle(NO_TEST, "no kind of edit was made on both sets")
-    skill = suspect.skill
-    if skill.images >= FEWEST_IMAGES and not skill.is_above_chance:
-        return Obstacle(
-            AT_CHANCE,
-            f"its accuracy on {suspect.benchmark}, {skill.accuracy:.1%}, is not clearly above the "
-            f"{skill.chance:.1%} that the same replies would get if dealt out at random",
-        )
+    if obstacle := obstacle_of_chance(suspect):
+        return obstacle
     readable = max(min(len(here.by_image), len(there.by_image)) for here, there in sides)
     if readable >= FEWEST_IMAGES and not every_edit.columns:
         return Obstacle(
@@ -63,6 +58,28 @@ def obstacle_to_testing(
     return None
 
 
+def obstacle_of_chance(suspect: Evidence) -> Obstacle | None:
+    skill = suspect.skill
+    if skill.images >= FEWEST_IMAGES and not skill.is_above_chance:
+        return Obstacle(
+            AT_CHANCE,
+            f"its accuracy on {suspect.benchmark}, {skill.accuracy:.1%}, is not clearly above the "
+            f"{skill.chance:.1%} that the same replies would get if dealt out at random",
+        )
+    return None
+
+
+def why_a_control_is_needed(suspect: Evidence) -> str:
+    return (
+        f"its {_kinds_in_words(suspect)} questions have no options to reorder, and answers that "
+        "can be guessed, so they can only be tested against a control or a sealed half"
+    )
+
+
+def _kinds_in_words(evidence: Evidence) -> str:
+    return listing(sorted(_QUESTION_KINDS.get(kind, kind) for kind in evidence.question_kinds))
+
+
 def _why_unedited(evidence: Evidence) -> str | None:
     name, by_edit = evidence.benchmark, evidence.by_edit
     if any(pairs.accepted for pairs in by_edit.values()):
@@ -72,7 +89,7 @@ def _why_unedited(evidence: Evidence) -> str | None:
         return f"{need}, and {name} has none among its variants"
     if any(pairs.possible for pairs in by_edit.values()):
         return f"{need}, and every such edit of {name} was declined or rejected"
-    kinds = listing(sorted(_QUESTION_KINDS.get(kind, kind) for kind in evidence.question_kinds))
+    kinds = _kinds_in_words(evidence)
     return (
         f"{need}, and none of those tried ({', '.join(by_edit)}) applies to the {kinds} "
         f"questions of {name}, however many there are"

@@ -9,7 +9,7 @@ from vlb.scoring.paired import holm, is_significant
 EVIDENCE, NO_EVIDENCE = "evidence of leakage", "no evidence"
 TOO_FEW, AT_CHANCE, NO_TEST = "too few images", "not above chance", "no test applies"
 COMBINED = "all"
-WITH_CONTROL = "control"
+WITH_CONTROL, BY_ORDER, BY_RECALL, BY_SEAL = "control", "option order", "open answers", "sealed"
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,16 @@ class LeakRow:
     """The smallest memorised share of the suspect that would be found four times in five."""
     note: str = ""
     """Why there is no p, or what weakens the one that there is."""
+    questions: int | None = None
+    """How many the test used."""
+    observed: float | None = None
+    """The score on those: as published, or for open answers without the image."""
+    expected: float | None = None
+    """The score with the letters dealt at random, on the private half, or of the reference."""
+    leak_free: float | None = None
+    """The score on those questions without the leak, where the test supports an estimate."""
+    leak_free_low: float | None = None
+    leak_free_high: float | None = None
 
 
 def with_verdicts(rows: Sequence[LeakRow]) -> list[LeakRow]:
@@ -58,10 +68,15 @@ def with_verdicts(rows: Sequence[LeakRow]) -> list[LeakRow]:
     for family in group_by(summaries, lambda row: row.suspect).values():
         adjusted = dict(zip(family, holm([row.p for row in family]), strict=True))
         for tests in group_by(family, lambda row: row.model).values():
-            strongest, *others = sorted(tests, key=lambda row: (row.p is None, row.p))
+            strongest, *others = sorted(tests, key=_weakness)
             p = adjusted[strongest]
             verdict = strongest.verdict or (EVIDENCE if is_significant(p) else NO_EVIDENCE)
             final_rows[strongest] = replace(strongest, p_adjusted=p, verdict=verdict)
             for row in others:
                 final_rows[row] = replace(row, p_adjusted=adjusted[row], edit="", verdict="")
     return [final_rows.get(row, row) for row in rows]
+
+
+def _weakness(row: LeakRow) -> tuple[bool, float, bool]:
+    """Without a p, a test that more data would allow says more than one that cannot apply."""
+    return row.p is None, row.p or 0, row.verdict == NO_TEST

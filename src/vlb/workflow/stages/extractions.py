@@ -6,12 +6,13 @@ from vlb.registry import BENCHMARKS
 from vlb.scoring.items import items_of
 from vlb.store.files import write_records
 from vlb.workflow import layout
+from vlb.workflow.asking import asked_samples
 from vlb.workflow.job import Job
 
 
 def extract(job: Job) -> None:
     replies = zip(
-        items_of(job.all_samples()), job.read(layout.PREDICTIONS, Prediction), strict=True
+        items_of(asked_samples(job)), job.read(layout.PREDICTIONS, Prediction), strict=True
     )
     extractor = job.chat(next(iter(job.spec.models)))
     extractions = extract_answers(replies, BENCHMARKS[job.info().protocol], extractor)

@@ -4,6 +4,7 @@ from vlb.inference import grading
 from vlb.records import Prediction
 from vlb.store.files import write_records
 from vlb.workflow import layout
+from vlb.workflow.asking import asked_samples
 from vlb.workflow.job import Job
 
 
@@ -11,5 +12,5 @@ def grade(job: Job) -> None:
     predictions = list(job.read(layout.PREDICTIONS, Prediction))
     grader = job.chat(next(iter(job.spec.models)))
     write_records(
-        job.path(layout.GRADES), grading.grade(list(job.all_samples()), predictions, grader)
+        job.path(layout.GRADES), grading.grade(list(asked_samples(job)), predictions, grader)
     )

@@ -1,12 +1,13 @@
 """Stages that run the models under test."""
 
-from vlb.config.models import prompt_for
+from vlb.config.models import gives_probabilities, prompt_for
 from vlb.errors import VlbError, some_of
-from vlb.inference.answering import key_of, predict
+from vlb.inference.answering import key_of, predict, with_probabilities
 from vlb.progress import log
 from vlb.records import Prediction
 from vlb.store.files import write_records
 from vlb.workflow import layout
+from vlb.workflow.asking import asked_samples
 from vlb.workflow.job import Job, given
 
 
@@ -16,7 +17,11 @@ def infer(job: Job) -> None:
     prompt = prompt_for(model, given(job.spec.prompt))
     if model.chain_of_thought and not prompt.chain_of_thought:
         log.warning("warning: the method '%s' leaves chain_of_thought unused", prompt.method)
-    predictions = predict(list(job.own_with_variants()), job.info(), prompt, job.chat(name))
+    ids, info, chat = {sample.id for sample in job.own_samples()}, job.info(), job.chat(name)
+    samples = [sample for sample in asked_samples(job) if sample.id in ids]
+    predictions = predict(samples, info, prompt, chat)
+    if gives_probabilities(model, prompt):
+        predictions = with_probabilities(predictions, samples, info, prompt, chat)
     write_records(job.path(layout.SHARD_PREDICTIONS), predictions)
 
 
@@ -37,5 +42,5 @@ def collect(job: Job) -> None:
             errors[0].detail,
         )
     write_records(
-        job.path(layout.PREDICTIONS), (found[key_of(sample)] for sample in job.all_samples())
+        job.path(layout.PREDICTIONS), (found[key_of(sample)] for sample in asked_samples(job))
     )

@@ -1,6 +1,6 @@
 """Stages that turn predictions into metrics, comparisons and leak tests, and votes into rates."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from vlb.audit.review.agreement import ReviewRow, review_rows
 from vlb.audit.review.drawing import Candidate, candidates
 from vlb.audit.review.votes import grade_key
 from vlb.benchmarks.answers.grades import read_grades
+from vlb.bootstrap.leak_questions import leak_questions
 from vlb.config.root import Config
 from vlb.errors import VlbError
 from vlb.inference.extraction import Extraction
@@ -17,8 +18,9 @@ from vlb.scoring import analysis
 from vlb.scoring.comparisons import Comparison, corrected
 from vlb.scoring.items import Item, Said, items_of
 from vlb.scoring.leaks import LeakRow
-from vlb.scoring.leaks.control import leak_rows
 from vlb.scoring.leaks.evidence import Evidence
+from vlb.scoring.leaks.recall import Hit, hits
+from vlb.scoring.leaks.verdicts import LeakStudy
 from vlb.scoring.outcomes import OutcomeTable
 from vlb.scoring.table import Row, Scorer
 from vlb.store.files import read_records
@@ -72,22 +74,34 @@ def write_scores(job: Job, path_of: Callable[[str], Path]) -> None:
     robustness: dict[tuple[str, str], list[Row]] = {}
     evidence: dict[tuple[str, str], Evidence] = {}
     comparisons: list[Comparison] = []
+    leak_tested = {*needs.config.leak_tests, *needs.config.leak_tests.values()}
     for benchmark in needs.reported():
         table = _outcome_table(job, needs, benchmark)
         measurements = {model: analysis.measure(table, model) for model in table.models}
         for model, measured in measurements.items():
             metrics[model, benchmark] = measured.rows
             robustness[model, benchmark] = list(analysis.robustness(table, model, measured))
-            evidence[model, benchmark] = analysis.leak_evidence(table, model)
+            if benchmark in leak_tested:
+                evidence[model, benchmark] = analysis.leak_evidence(table, model)
             comparisons += analysis.against_originals(table, model, measured)
         comparisons += analysis.between_models(benchmark, measurements, needs.config.baseline)
-    leaks = leak_rows(
-        controls=needs.config.leak_tests, models=needs.config.tested, evidence=evidence
-    )
     for path, rows in ((layout.METRICS, metrics), (layout.ROBUSTNESS, robustness)):
         write_rows(path_of(path), Row, (row for pair in needs.pairs() for row in rows[pair]))
     write_rows(path_of(layout.COMPARISONS), Comparison, corrected(comparisons))
-    write_rows(path_of(layout.LEAKS), LeakRow, leaks)
+    write_rows(path_of(layout.LEAKS), LeakRow, _leak_study(needs.config, evidence).rows())
+    recalled = (hit for (model, _), each in evidence.items() for hit in hits(model, each))
+    write_rows(path_of(layout.LEAK_HITS), Hit, recalled)
+
+
+def _leak_study(config: Config, evidence: Mapping[tuple[str, str], Evidence]) -> LeakStudy:
+    seals = {suspect: config.seal_of(suspect) for suspect in config.leak_tests}
+    return LeakStudy(
+        controls=config.leak_tests,
+        models=config.tested,
+        evidence=evidence,
+        seals={suspect: seal.pairs for suspect, seal in seals.items() if seal},
+        reference=config.leak_reference,
+    )
 
 
 def _outcome_table(job: Job, needs: Needs, benchmark: str) -> OutcomeTable:
@@ -105,10 +119,13 @@ def _outcome_table(job: Job, needs: Needs, benchmark: str) -> OutcomeTable:
 
 
 def read_items(job: Job, needs: Needs, benchmark: str) -> list[Item]:
-    """The originals, then each recipe's variants by seed, which is the order of predictions."""
+    """In the order of predictions, which is that of `asked_samples`."""
     variants = needs.variant_files(benchmark, layout.VARIANT_SAMPLES)
-    paths = map(Path, [layout.SAMPLES.format(benchmark=benchmark), *variants])
-    return list(items_of(sample for path in paths for sample in read_records(path, Sample)))
+    paths = [Path(layout.SAMPLES.format(benchmark=benchmark)), *map(Path, variants)]
+    samples = (sample for path in paths for sample in read_records(path, Sample))
+    if benchmark not in needs.config.leak_tests:
+        return list(items_of(samples))
+    return list(items_of(chain(samples, leak_questions(list(read_records(paths[0], Sample))))))
 
 
 def read_replies(
@@ -137,4 +154,6 @@ def read_replies(
             grade = voted.get(grade_key(sample, prediction.reply))
         else:
             grade = grades.get(key, prediction.grade)
-        yield Said(prediction.reply, prediction.status, grade, extracted.get(key))
+        yield Said(
+            prediction.reply, prediction.status, grade, extracted.get(key), prediction.probabilities
+        )
