@@ -5,6 +5,7 @@ from support.bench import Bench
 from support.project import write_lines
 from support.samples import config_of
 
+from vlb.benchmarks.core.sources import Sources
 from vlb.workflow import estimate as estimation
 from vlb.workflow.estimate import estimate
 
@@ -57,9 +58,12 @@ def test_steps_that_are_true_by_construction_cost_no_judge_calls_or_detections(t
     assert estimated(table, variants=["L4+printed"], **judged)[1]["judge calls"] == 8
 
 
-def test_a_large_benchmark_is_tried_on_a_part_and_counted_whole(table, monkeypatch):
+def test_a_large_benchmark_is_read_once_tried_on_a_part_and_counted_whole(table, monkeypatch):
     monkeypatch.setattr(estimation, "TRIAL_IMAGES", 1)
+    readings, read = [], Sources._reading
+    monkeypatch.setattr(Sources, "_reading", lambda *given: readings.append(1) or read(*given))
     only, work = estimated(table, variants=["reframe"])
+    assert len(readings) == 1
     assert only.reaches[0].share in (0, 1)
     assert work["model calls"] == 16
 

@@ -12,7 +12,9 @@ from vlb.config.frozen import Frozen
 from vlb.config.models import OpenAIModel, gives_probabilities, least_token_limit, prompt_for
 from vlb.config.root import Config
 from vlb.errors import VlbError
+from vlb.hashing import seeded_order
 from vlb.inference.styles import style_for
+from vlb.memory import without_cycle_collection
 from vlb.operators.core.questions import question_of
 from vlb.recipes import Recipe, to_make
 from vlb.records import BenchmarkInfo, Sample
@@ -20,7 +22,7 @@ from vlb.store.benchmark import SAMPLES, Benchmark
 from vlb.store.workspace import Workspace
 from vlb.workflow import layout
 from vlb.workflow.catalogue import STAGES
-from vlb.workflow.forecast import TRIAL_IMAGES, Forecast, Reach, forecast
+from vlb.workflow.forecast import TRIAL_IMAGES, Reach, forecast
 from vlb.workflow.needs import Needs
 from vlb.workflow.specs import Target
 
@@ -65,22 +67,57 @@ class Estimate:
 
 def estimate(config: Config) -> Iterator[Estimate]:
     for name in config.benchmarks:
-        info, samples = _counted(config, name)
-        work = list(_making(config, name, samples)) if Needs(config).operators(name) else []
-        work += _testing(config, name, info, samples)
-        if not Needs(config).has_variants_to_make(name):
-            yield Estimate(name, work)
-            continue
-        try:
-            trial = _trial(config, name, samples)
-        except VlbError as error:  # The counts need no image, and still stand.
-            yield Estimate(name, work, why_no_forecast=str(error))
-            continue
-        detections = round(trial.detected_share * _images(samples))
-        if "detections" in Needs(config).of_operators(name):
-            detector = config.bootstrap.detector.model
-            work.insert(0, Work(name, "detections", detector, detections, detections))
-        yield Estimate(name, work, trial.reaches)
+        built = _built(config, name)
+        with Workspace.scratch(images=Path(layout.IMAGES) if built else None) as workspace:
+            source = built or _LocalSource(config, name, workspace)
+            yield _estimate(config, name, source, workspace)
+
+
+class _LocalSource:
+    """Read once, and without its pictures but for those of the trial."""
+
+    def __init__(self, config: Config, name: str, workspace: Workspace) -> None:
+        settings = config.benchmarks[name]
+        assert not isinstance(settings, Frozen)
+        self._sources, self._folder = Sources(settings, workspace), workspace.images.root
+        with without_cycle_collection():
+            self._draft = self._sources.draft(needs_files=False)
+            self._samples = self._draft.samples = list(self._draft.samples)
+            self._info = self._sources.write_draft(self._draft, self._folder, with_pixels=False)
+
+    def info(self) -> BenchmarkInfo:
+        return self._info
+
+    def samples(self) -> list[Sample]:
+        return self._samples
+
+    def trial_part(self) -> Benchmark:
+        clusters = seeded_order({sample.cluster for sample in self._samples}, "trial")
+        tried = set(clusters[:TRIAL_IMAGES])
+        self._draft.keep([sample for sample in self._samples if sample.cluster in tried])
+        self._sources.write_draft(self._draft, self._folder, with_pixels=True)
+        return Benchmark(self._folder)
+
+
+def _estimate(
+    config: Config, name: str, source: Benchmark | _LocalSource, workspace: Workspace
+) -> Estimate:
+    samples = list(source.samples())
+    work = list(_making(config, name, samples)) if Needs(config).operators(name) else []
+    work += _testing(config, name, source.info(), samples)
+    if not Needs(config).has_variants_to_make(name):
+        return Estimate(name, work)
+    try:
+        part = source.trial_part() if isinstance(source, _LocalSource) else source
+        tried = samples if part is source else list(part.samples())
+        trial = forecast(tried, part.scenes(), config.recipes(name), config.bootstrap, workspace)
+    except VlbError as error:  # The counts need no image, and still stand.
+        return Estimate(name, work, why_no_forecast=str(error))
+    detections = round(trial.detected_share * _images(samples))
+    if "detections" in Needs(config).of_operators(name):
+        detector = config.bootstrap.detector.model
+        work.insert(0, Work(name, "detections", detector, detections, detections))
+    return Estimate(name, work, trial.reaches)
 
 
 def _built(config: Config, name: str) -> Benchmark | None:
@@ -100,31 +137,6 @@ def _built(config: Config, name: str) -> Benchmark | None:
     if not (folder / SAMPLES).exists():
         raise VlbError(f"'{name}' must be built before it can be counted: vlb run -- benchmarks")
     return Benchmark(folder)
-
-
-def _counted(config: Config, name: str) -> tuple[BenchmarkInfo, list[Sample]]:
-    if built := _built(config, name):
-        return built.info(), list(built.samples())
-    settings = config.benchmarks[name]
-    assert not isinstance(settings, Frozen)
-    with Workspace.scratch() as workspace:
-        folder = workspace.images.root
-        info = Sources(settings, workspace).write(folder, with_pixels=False)
-        return info, list(Benchmark(folder).samples())
-
-
-def _trial(config: Config, name: str, samples: Sequence[Sample]) -> Forecast:
-    """Operators look at pictures, so of a local source it stores those that the trial takes."""
-    settings, built = config.benchmarks[name], _built(config, name)
-    assert not isinstance(settings, Frozen)
-    with Workspace.scratch(images=Path(layout.IMAGES) if built else None) as workspace:
-        if built is None:
-            if len({sample.cluster for sample in samples}) > TRIAL_IMAGES:
-                settings = settings.model_copy(update={"limit": TRIAL_IMAGES})
-            Sources(settings, workspace).write(workspace.images.root, with_pixels=True)
-            built = Benchmark(workspace.images.root)
-            samples = list(built.samples())
-        return forecast(samples, built.scenes(), config.recipes(name), config.bootstrap, workspace)
 
 
 def _images(samples: Sequence[Sample]) -> int:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -98,15 +98,20 @@ class Sources:
     @without_cycle_collection()
     def write(self, folder: Path, with_pixels: bool | None = None) -> BenchmarkInfo:
         """By default the images are stored if they are to be had."""
-        settings = self.settings
-        draft = self._draft(settings, needs_files=with_pixels is not False)
+        draft = self.draft(needs_files=with_pixels is not False)
+        return self.write_draft(draft, folder, with_pixels)
+
+    def draft(self, needs_files: bool) -> Draft:
+        return self._draft(self.settings, needs_files)
+
+    def write_draft(self, draft: Draft, folder: Path, with_pixels: bool | None) -> BenchmarkInfo:
         if with_pixels is False:
-            draft.images = None
+            draft = replace(draft, images=None)
         if with_pixels and draft.clusters and draft.images is None:
             raise VlbError(
                 f"its images, such as '{next(iter(draft.clusters))}', were not found; set 'images'"
             )
-        return write_benchmark(draft, folder, self.workspace.images, settings.annotation_frame)
+        return write_benchmark(draft, folder, self.workspace.images, self.settings.annotation_frame)
 
     def fetch_images(self) -> None:
         """Downloads every image that `write` can need, without loading a model."""
