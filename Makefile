@@ -11,8 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 setup: .venv/.installed
 
 demo: setup
-	$(BIN)/snakemake --cores all --quiet rules
-	@echo "Open $(CURDIR)/results/report.html"
+	@$(BIN)/vlb run config/config.yaml
 
 test: setup
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile

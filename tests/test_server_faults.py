@@ -291,7 +291,7 @@ def test_ctrl_c_stops_a_run_whose_server_is_silent_and_keeps_its_replies(project
         with suppress(ProcessLookupError):
             os.killpg(run.pid, signal.SIGKILL)
     assert run.returncode != 0
-    assert "] interrupted" in output
+    assert "Interrupted, with" in output
     assert "Traceback" not in output
     (batch,) = (project.folder / "cache/v1/replies").rglob("*.json")
     assert len(lines(batch)[0]) == 2

@@ -1,7 +1,10 @@
 """The error that users see as one plain message, and helpers that word it."""
 
 import difflib
+import errno
 import importlib
+import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -31,9 +34,22 @@ def first_line(error: BaseException) -> str:
 
 
 def explain(error: VlbError | OSError) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error)
+    if not (isinstance(error, OSError) and error.strerror):
+        return str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        path = error.filename2 or error.filename or _fullest_folder()
+        return (
+            f"{os.path.abspath(path)}: {error.strerror}. Free some space on that disk, or move "
+            "the cache to another with 'cache: PATH' in the config, and run again"
+        )
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+
+
+def _fullest_folder() -> str:
+    """For a library's failed write, which names no file."""
+    folders = [".", "results", "resources", "cache", os.environ.get("TMPDIR", "/tmp")]
+    folders.append(os.environ.get("HF_HOME", os.path.expanduser("~/.cache/huggingface")))
+    return min(filter(os.path.isdir, folders), key=lambda folder: shutil.disk_usage(folder).free)
 
 
 @contextmanager

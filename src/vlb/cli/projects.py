@@ -1,8 +1,5 @@
 """Commands that start and run a study."""
 
-import os
-import signal
-import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +10,6 @@ from vlb.errors import VlbError
 
 app = typer.Typer()
 _SETS_PARALLELISM = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor")
-_SETS_DETAIL = ("--quiet", "-q", "--verbose", "--dry", "-n", "--profile")
 
 
 @app.command()
@@ -40,8 +36,13 @@ def run(
             "--fail-if-worse", help="Exit with 3 if a model is worse than `baseline` beyond noise."
         ),
     ] = False,
+    show_snakemake: Annotated[
+        bool,
+        typer.Option("--show-snakemake", help="Print Snakemake's own output instead of progress."),
+    ] = False,
 ) -> None:
     """Run the workflow in the current folder. CONFIG is config.yaml by default."""
+    from vlb.cli.console.running import run_snakemake
     from vlb.config.loading import load_config
     from vlb.workflow.layout import workflow_root
 
@@ -61,8 +62,6 @@ def run(
         rest.insert(0, "all")
     if not any(argument.startswith(_SETS_PARALLELISM) for argument in rest):
         rest += ["--cores", "all"]
-    if not any(argument.startswith(_SETS_DETAIL) for argument in rest):
-        rest += ["--quiet", "rules"]
     if not Path("slurm").exists():
         bundled = str(workflow_root() / "profiles" / "slurm")
         rest = [
@@ -72,20 +71,10 @@ def run(
             for before, word in zip(["", *rest], rest, strict=False)
         ]
     ours = ["--snakefile", str(workflow_root() / "Snakefile"), "--configfile", str(config)]
-    command = [sys.executable, "-m", "snakemake", *rest, *ours]
-    if not fail_if_worse:
-        os.execv(sys.executable, command)
-    _run_to_the_end(command)
-    raise typer.Exit(_gate(baseline))
-
-
-def _run_to_the_end(command: list[str]) -> None:
-    with subprocess.Popen(command) as snakemake:
-        # Snakemake gets Ctrl-C too, and needs time to stop its jobs.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, lambda *_: snakemake.terminate())
-    if snakemake.returncode:
-        raise typer.Exit(1)
+    if status := run_snakemake([*rest, *ours], config, show_snakemake=show_snakemake):
+        raise typer.Exit(status)
+    if fail_if_worse:
+        raise typer.Exit(_gate(baseline))
 
 
 def _gate(baseline: str | None) -> int:

@@ -112,7 +112,7 @@ def _count_jobs(config_file: Path) -> str:
         if line.startswith("total ")
     ]
     if not totals:
-        raise VlbError(f"the dry run failed: {done.stderr.strip()}")
+        raise VlbError(f"the dry run failed: {done.stderr.strip().removeprefix('error: ')}")
     return totals[-1]
 
 

@@ -1,6 +1,7 @@
 """Reading text as people save it, and writing files that are whole or absent."""
 
 import codecs
+import errno
 import json
 import os
 import shutil
@@ -28,6 +29,11 @@ def atomic_path(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         os.replace(temporary, path)
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        if error.filename == str(temporary) or (is_full and not error.filename):
+            error.filename = str(path)
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -17,15 +17,31 @@ _INTERRUPTED = 128 + signal.SIGINT
 _SECONDS_TO_UNWIND = 1.5
 
 
+class _JobFormatter(logging.Formatter):
+    """`vlb run` finds a job's warnings and errors in its log by their first word."""
+
+    def __init__(self, label: str) -> None:
+        super().__init__()
+        self._label = label
+
+    def format(self, record: logging.LogRecord) -> str:
+        text = super().format(record)
+        if record.levelno == logging.WARNING:
+            text = f"warning: {text.removeprefix('warning: ')}"
+        return f"[{self._label}] {text}"
+
+
 def main(arguments: Sequence[str]) -> int:
     stage, spec, *pairs, log_path = arguments
     wildcards = dict(pair.split("=", 1) for pair in pairs)
     label = " ".join([stage, *wildcards.values()])
     for handler in (logging.StreamHandler(), logging.FileHandler(log_path, "w", "utf-8")):
-        handler.setFormatter(logging.Formatter(f"[{label}] %(message)s"))
+        handler.setFormatter(_JobFormatter(label))
         log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
+    # On a full disk the log file takes no line, and the cause must not drown in tracebacks.
+    logging.raiseExceptions = False
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     # A cancelled job unwinds, so that it stops any server it started.
@@ -41,7 +57,7 @@ def main(arguments: Sequence[str]) -> int:
         log.error("error: %s", explain(error))
         return 1
     except Exception:
-        log.exception("this is a fault in vlb; please report it")
+        log.exception("error: this is a fault in vlb; please report it")
         return 1
     return 0
 

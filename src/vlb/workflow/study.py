@@ -168,6 +168,9 @@ class Study(Needs):
     def after_success(self) -> None:
         summary = Path(layout.SUMMARY)
         if summary.exists() and summary.stat().st_mtime >= self._started:
-            print(
-                f"\n{summary.read_text(encoding='utf-8')}\nReport: {Path(layout.REPORT).resolve()}"
-            )
+            print(findings_and_report(Path()))
+
+
+def findings_and_report(folder: Path) -> str:
+    summary = (folder / layout.SUMMARY).read_text(encoding="utf-8")
+    return f"\n{summary}\nReport: {(folder / layout.REPORT).resolve()}"

@@ -1,0 +1,1 @@
+"""What `vlb run` shows while Snakemake works."""
