@@ -39,8 +39,8 @@ def explain(error: VlbError | OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         path = error.filename2 or error.filename or _fullest_folder()
         return (
-            f"{os.path.abspath(path)}: {error.strerror}. Free some space on that disk, or move "
-            "the cache to another with 'cache: PATH' in the config, and run again"
+            f"{os.path.abspath(path)}: {error.strerror}. Free some space on that disk, and run "
+            "again. 'vlb cache' shows what the cache takes"
         )
     return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
 
