@@ -1,10 +1,10 @@
 import os
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support.browser import BROWSERS, launched, watched_page
 from support.project import Project
 from support.server import ScriptedServer
 from support.shapes import write_shapes
@@ -47,26 +47,13 @@ def project(tmp_path, server):
     return Project(tmp_path / "project", server)
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("there is no chromium on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    with launched(request.param) as running:
+        yield running
 
 
 @pytest.fixture
-def page(chromium):
-    """Fails the test on any script error, dialog or request beyond the file itself."""
-    problems = []
-    with chromium.new_context() as context:
-        opened = context.new_page()
-        opened.set_default_timeout(20_000)
-        opened.on("pageerror", problems.append)
-        opened.on("dialog", problems.append)
-        opened.on("console", lambda said: said.type == "error" and problems.append(said.text))
-        opened.on("request", lambda r: r.url.startswith("http") and problems.append(r.url))
+def page(browser):
+    with watched_page(browser) as opened:
         yield opened
-    assert problems == []
