@@ -5,6 +5,8 @@ import difflib
 import io
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from PIL import Image
@@ -18,37 +20,70 @@ from vlb.store.pixels import Pixels
 
 Card = dict[str, Any]
 _LONGEST_COMPARED = 4000
+# An edit gets a close-up if it spans less than this share of its picture's longer side.
+_SMALL_EDIT = 0.4
+_CLOSE_UP_LEAST, _CLOSE_UP_MOST = 48, 320
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Where a picture was, or is about to be, edited."""
+
+    box: Box
+    is_drawn: bool
+    has_close_up: bool
 
 
 class Album:
-    """Thumbnails, each kept once however many cards show it."""
+    """Pictures as a page embeds them, each kept once however many cards show it."""
 
     def __init__(self, images: ImageStore, side: int) -> None:
         self._images, self._side = images, side
         self.addresses: list[str] = []
         self.size = 0
         self._known: dict[str, tuple[int, int, int]] = {}
+        self._close_ups: dict[tuple[str, Box], Card] = {}
+        self._pixels = lru_cache(maxsize=2)(images.pixels)
 
-    def add(self, pixels: Pixels) -> int:
+    def add(self, pixels: Pixels, side: int | None = None, quality: int = 70) -> int:
         image, buffer = Image.fromarray(pixels), io.BytesIO()
-        image.thumbnail((self._side, self._side))
-        image.save(buffer, "JPEG", quality=75, optimize=True)
+        image.thumbnail((side or self._side,) * 2)
+        image.save(buffer, "WEBP", quality=quality, method=1)
         self.addresses.append(
-            f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+            f"data:image/webp;base64,{base64.b64encode(buffer.getvalue()).decode()}"
         )
         self.size += len(self.addresses[-1])
         return len(self.addresses) - 1
 
-    def picture(self, sha: str, boxes: Sequence[Box] = (), label: str | None = None) -> Card:
+    def picture(self, sha: str, marks: Sequence[Mark] = (), label: str | None = None) -> Card:
         if sha not in self._known:
-            pixels = self._images.pixels(sha)
+            pixels = self._pixels(sha)
             self._known[sha] = (self.add(pixels), pixels.shape[1], pixels.shape[0])
-        number, *size = self._known[sha]
-        shares = [
-            [round(100 * v / whole, 1) for v, whole in zip(box, size * 2, strict=True)]
-            for box in boxes
-        ]
-        return {"picture": number, "boxes": shares, "label": label}
+        number, width, height = self._known[sha]
+        return {
+            "picture": number,
+            "size": [width, height],
+            "boxes": [_in_percent(mark.box, (width, height)) for mark in marks if mark.is_drawn],
+            "closeUps": [self._close_up(sha, mark.box) for mark in marks if mark.has_close_up],
+            "label": label,
+        }
+
+    def _close_up(self, sha: str, box: Box) -> Card:
+        """Cut from the stored pixels, since a small edit does not survive in the page's copy."""
+        if (sha, box) not in self._close_ups:
+            pixels, (x, y, width, height) = self._pixels(sha), box
+            side = max(2 * width, 2 * height, _CLOSE_UP_LEAST)
+            left = max(0, min(x + (width - side) // 2, pixels.shape[1] - side))
+            top = max(0, min(y + (height - side) // 2, pixels.shape[0] - side))
+            crop = pixels[top : top + side, left : left + side]
+            size = crop.shape[1], crop.shape[0]
+            self._close_ups[sha, box] = {
+                "picture": self.add(crop, _CLOSE_UP_MOST, quality=85),
+                "size": size,
+                "boxes": [_in_percent((x - left, y - top, width, height), size)],
+                "edit": [width, height],
+            }
+        return self._close_ups[sha, box]
 
     def size_of(self, sha: str) -> Size:
         return self._known[sha][1:] if sha in self._known else self._images.size(sha)
@@ -58,6 +93,10 @@ class Album:
         return all(self._images.find(sha) for sha in sample.image_hashes)
 
 
+def _in_percent(box: Box, size: Size) -> list[float]:
+    return [round(100 * value / whole, 1) for value, whole in zip(box, size * 2, strict=True)]
+
+
 def side_of(sample: Sample, album: Album) -> Card:
     return _side(sample, sample, album, {})
 
@@ -65,26 +104,32 @@ def side_of(sample: Sample, album: Album) -> Card:
 def pair_of(
     original: Sample, variant: Sample, steps: Sequence[Step], album: Album
 ) -> tuple[Card, Card]:
-    """Each side with the boxes of what was changed in its pictures."""
-    removed: dict[str | None, list[Box]] = {}
-    edited: dict[str | None, list[Box]] = {}
+    """Each side with the places at which its pictures were changed."""
+    before: dict[str | None, list[Mark]] = {}
+    after: dict[str | None, list[Mark]] = {}
     for edit in image_changes([original], [variant], steps):
         size = album.size_of(edit.source)
         for step in edit.steps:
             operator = image_operator_of(step)
             if box := operator.marked_box(step, size):
-                edited.setdefault(edit.result, []).append(moved_box(box, size, edit.steps))
-                removed.setdefault(edit.source, []).extend([box] * (operator.task == "remove"))
-    return _side(original, variant, album, removed), _side(variant, original, album, edited)
+                is_small = max(box[2:]) < _SMALL_EDIT * max(size)
+                moved = moved_box(box, size, edit.steps)
+                before.setdefault(edit.source, []).append(
+                    Mark(box, is_drawn=operator.task == "remove", has_close_up=is_small)
+                )
+                after.setdefault(edit.result, []).append(
+                    Mark(moved, is_drawn=True, has_close_up=is_small)
+                )
+    return _side(original, variant, album, before), _side(variant, original, album, after)
 
 
 def _side(
-    sample: Sample, other: Sample, album: Album, boxes: Mapping[str | None, list[Box]]
+    sample: Sample, other: Sample, album: Album, marks: Mapping[str | None, list[Mark]]
 ) -> Card:
     """Parts stay in order, since a question may refer to its pictures by their places."""
     theirs = iter([part.text for part in other.parts if not isinstance(part, ImagePart)])
     parts = [
-        album.picture(part.sha256 or "", boxes.get(part.sha256, ()), part.label)
+        album.picture(part.sha256 or "", marks.get(part.sha256, ()), part.label)
         if isinstance(part, ImagePart)
         else {"words": _marked(part.text, next(theirs, ""))}
         for part in sample.parts

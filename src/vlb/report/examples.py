@@ -16,7 +16,7 @@ from vlb.report.cards import Album, Card, changes_in, pair_of, side_of
 from vlb.scoring.metrics import Outcome
 from vlb.store.pixels import upright_pixels
 
-PER_KIND, MOST, MOST_BYTES, SIDE = 24, 1500, 15_000_000, 400
+PER_KIND, MOST, MOST_BYTES, SIDE = 24, 1500, 15_000_000, 640
 PAIRS_PER_RELATION = 6
 _LONGEST_REPLY = 600
 
