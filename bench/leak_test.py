@@ -9,7 +9,7 @@ import time
 from dataclasses import replace
 from itertools import product
 
-from leak import grid, power, replies, strangers
+from leak import grid, power, replies, strangers, without_control
 from leak.simulated import Scenario, flagged
 
 FIRST_RUNS, FURTHER_RUNS, WORTH_MORE_RUNS, TARGET = 1000, 10_000, 0.045, 0.065
@@ -50,6 +50,7 @@ PARTS = {
     "easier": print_easier_suspects,
     "grid": lambda: print_false_alarms(grid.honest_models(), grid.SIZES),
     "strangers": lambda: print_false_alarms(strangers.honest_models(), [(100, 100), (500, 500)]),
+    "without-control": without_control.print_all,
     "power": power.print_all,
     "replies": replies.print_all,
 }

@@ -47,11 +47,12 @@ def in_arbitrary_order(samples: Sequence[Sample]) -> list[Sample]:
         lists = [each for sample in kept if (each := ranks(sample.options))]
         if len(lists) < _FEWEST_TO_TRUST or _are_sorted_too_often(lists):
             kept = [sample for sample in kept if not ranks(sample.options)]
+    ids = {sample.id for sample in _without_house_orders(kept)}
+    kept = [sample for sample in kept if sample.id in ids]
     for ranks in (_spellings, _lengths):
         if _are_sorted_too_often([each for sample in kept if (each := ranks(sample.options))]):
             kept = [sample for sample in kept if not _has_sorted_rotation(ranks(sample.options))]
-    ids = {sample.id for sample in _without_house_orders(kept)}
-    return [sample for sample in kept if sample.id in ids]
+    return kept
 
 
 def _numbers(options: Sequence[str]) -> list[tuple[float, ...]] | None:

@@ -86,9 +86,9 @@ class Dealing:
     def deviation(self) -> float:
         return float(np.sqrt(sum(deck.variance for deck in self.decks)) / self.questions)
 
-    def p(self, deals: int = DEALS) -> float:
+    def p(self, deals: int = DEALS, seed: int = 0) -> float:
         """The published deal counts as one, so p is valid for any number of them."""
-        random = np.random.default_rng(0)
+        random = np.random.default_rng(seed)
         totals = np.sum([deck.dealt_totals(deals, random) for deck in self.decks], axis=0)
         as_good = np.count_nonzero(totals >= self.observed * self.questions - 1e-9)
         return float((1 + as_good) / (1 + deals))

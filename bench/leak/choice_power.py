@@ -1,0 +1,114 @@
+"""How often each test finds the planted leak, in sets drawn from the seen and unseen images."""
+
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+from leak.replies import evidence_of, summary_row
+
+from vlb.bootstrap.leak_questions import leak_questions
+from vlb.config.frozen import SealedPair
+from vlb.grouping import group_by
+from vlb.scoring.leaks.evidence import Evidence
+from vlb.scoring.leaks.order import order_row
+from vlb.scoring.leaks.sealed import sealed_row
+
+DRAWS, DEALS, SHARES, LEVEL = 200, 999, (0, 0.1, 0.3, 1), 0.05
+
+
+def images_of(study, model):
+    """For the seen images and for the others: each one's questions, each in all its rotations."""
+    seen = list(study.benchmark("seen").samples())
+    originals = [*seen, *study.benchmark("unseen").samples(), *study.benchmark("spare").samples()]
+    outcomes = study.outcomes(model, [*originals, *leak_questions(originals)])
+    questions = group_by(outcomes, lambda outcome: outcome.sample.id).values()
+    images = group_by(questions, lambda question: question[0].sample.cluster)
+    seen_images = {sample.cluster for sample in seen}
+    return [[v for k, v in images.items() if (k in seen_images) == is_seen] for is_seen in (1, 0)]
+
+
+def take(images, count):
+    """Whole images off the list, of which the last is cut short."""
+    questions = []
+    while images and len(questions) < count:
+        questions += images.pop()
+    return questions[:count]
+
+
+def evidence(questions):
+    rotated = (outcome for _, *others in questions for outcome in others)
+    return Evidence.of("", [question[0] for question in questions], {}, rotated=rotated)
+
+
+def by_order(questions):
+    return order_row(model="", suspect=evidence(questions), level=LEVEL, deals=DEALS)
+
+
+def by_letters(questions):
+    """As for a back end without probabilities."""
+    bare = [[replace(outcome, probabilities=None) for outcome in each] for each in questions]
+    return by_order(bare)
+
+
+def with_control(suspect, control):
+    """One rotation stands in for `permute`, which like it moves every option."""
+
+    def reordered(questions):
+        pairs = [(question[0], question[-1]) for question in questions if len(question) > 1]
+        return evidence_of("", [question[0] for question in questions], {"permute": pairs})
+
+    return summary_row(reordered(suspect), reordered(control))
+
+
+def by_seal(public, private):
+    """Images are paired by their number of questions, as a seal's are."""
+
+    def by_size(questions):
+        images = group_by(questions, lambda question: question[0].sample.cluster)
+        return sorted(images, key=lambda image: -len(images[image]))
+
+    both = zip(by_size(public), by_size(private), strict=False)
+    pairs = [SealedPair(public=[shown], private=[kept]) for shown, kept in both]
+    halves = {"public": evidence(public), "private": evidence(private)}
+    return sealed_row(model="", **halves, pairs=pairs, level=LEVEL)
+
+
+TESTS = {
+    "Option order, by probabilities": lambda suspect, _: by_order(suspect),
+    "Option order, by letters": lambda suspect, _: by_letters(suspect),
+    "With a control": with_control,
+    "Sealed": by_seal,
+}
+
+
+def rows_of(test, seen, unseen, size, share):
+    random = np.random.default_rng(0)
+    for _ in range(DRAWS):
+        tuned_on, others = (
+            [pool[n] for n in random.permutation(len(pool))] for pool in (seen, unseen)
+        )
+        leaked = round(share * size)
+        suspect = take(tuned_on, leaked) + take(others, size - leaked)
+        yield test(suspect, take(others, size))
+
+
+def print_all(study):
+    seen, unseen = images_of(study, "tuned")
+    for name, images in (("seen", seen), ("unseen", unseen)):
+        questions = [question for image in images for question in image]
+        row, moved = by_order(questions), [o for _, *others in questions for o in others]
+        print(
+            f"{name}: {len(questions)} questions on {len(images)} images, {row.questions} rotated; "
+            f"{row.observed:.1%} right as published, {fmean(o.correct for o in moved):.1%} in other "
+            f"orders, {row.expected:.1%} dealt; p {row.p:.3f}, by letters {by_letters(questions).p:.3f}",
+            flush=True,
+        )
+    print("| Test | Questions | " + " | ".join(f"{share:.0%} seen" for share in SHARES) + " |")
+    for name, test in TESTS.items():
+        # There are not enough unseen questions for a set of 500 and its control.
+        for size in (500, 225) if name.startswith("Option") else (225,):
+            rates = (
+                fmean((row.p or 1) <= LEVEL for row in rows_of(test, seen, unseen, size, share))
+                for share in SHARES
+            )
+            print(f"| {name} | {size} | {' | '.join(f'{r:.0%}' for r in rates)} |", flush=True)

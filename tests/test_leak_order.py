@@ -1,0 +1,197 @@
+"""The leak test of option order. bench/leak_test.py has the full simulations."""
+
+from collections import defaultdict
+from itertools import permutations
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.leaks import rows_without_control
+from support.samples import sample
+
+from vlb.benchmarks.core.circular import link_rotations, with_rotations
+from vlb.bootstrap.leak_questions import leak_questions
+from vlb.records import ImagePart, TextPart
+from vlb.report.leak_finding import verdict_text
+from vlb.scoring.items import Said
+from vlb.scoring.leaks.dealing import Dealing, Deck
+
+SIZE = 120
+KNOWS = np.random.default_rng(1).random(SIZE) < 0.6
+
+
+def words(random, count=4):
+    return ["".join(random.choice([*"bcdfgklmp"], random.integers(4, 9))) for _ in range(count)]
+
+
+def quiz(first_is_right=0.25, arrange=list, size=SIZE):
+    random, others = np.random.default_rng(0), (1 - first_is_right) / 3
+    letters = random.choice([*"ABCD"], size, p=[first_is_right, others, others, others]).tolist()
+    return [
+        sample("Which?", letter, str(n), options=arrange(words(random)))
+        for n, letter in enumerate(letters)
+    ]
+
+
+def likes_a(item):
+    return item.answers[0] if KNOWS[int(item.id.partition("/")[0]) % SIZE] else "A"
+
+
+def memoriser(questions, every=1):
+    letters = {each.id: each.answers[0] for each in questions[::every]}
+    return lambda item: letters.get(item.id) or likes_a(item)
+
+
+def asked(questions):
+    return {each.id for each in leak_questions(questions)}
+
+
+def test_memorised_letters_are_found_and_a_favourite_letter_is_not():
+    questions = quiz(first_is_right=0.55)
+    honest, guilty = rows_without_control(questions, a=likes_a, b=memoriser(questions, every=3))
+    assert (honest.verdict, guilty.verdict) == ("no evidence", "evidence of leakage")
+    assert (guilty.test, guilty.questions, guilty.control) == ("option order", SIZE, "")
+    assert honest.ci_low < 0 < honest.ci_high
+    assert "learnt the answers' words and not their letters" in verdict_text(honest)
+    assert "in the published order" in verdict_text(guilty)
+
+
+def test_a_hard_subset_that_is_rich_in_the_favourite_letter_is_no_leak():
+    hard = [each.model_copy(update={"subset": "hard"}) for each in quiz(0.9, size=2 * SIZE)[SIZE:]]
+    [row] = rows_without_control(
+        [*quiz(0.05), *hard], m=lambda item: "A" if item.subset == "hard" else item.answers[0]
+    )
+    assert (row.verdict, row.p) == ("no evidence", 1)
+    assert row.ci_low < row.ci_high
+
+
+def test_a_model_at_chance_gets_no_verdict():
+    [row] = rows_without_control(quiz(0.55), m=lambda item: "A")
+    assert (row.verdict, row.p) == ("not above chance", None)
+
+
+def test_a_server_that_fails_on_the_rotations_accuses_nobody():
+    def fails_later(item):
+        return Said("", "error") if item.is_accepted and int(item.id) % 2 else likes_a(item)
+
+    [row] = rows_without_control(quiz(), m=fails_later)
+    assert (row.verdict, row.questions) == ("no evidence", SIZE // 2)
+
+
+@pytest.mark.parametrize(
+    ("agrees", "verdict"), [(True, "evidence of leakage"), (False, "no evidence")]
+)
+def test_probabilities_show_what_right_and_wrong_hide_if_they_tell_of_the_replies(agrees, verdict):
+    def surer_as_published(item):
+        sure = 0.6 if item.is_accepted else 0.9
+        shares = [sure if x == item.answers[0] else (1 - sure) / 3 for x in "ABCD"]
+        return Said(item.answers[0], probabilities=shares if agrees else [*shares[1:], shares[0]])
+
+    [row] = rows_without_control(quiz(), m=surer_as_published)
+    assert (row.verdict, row.observed) == (verdict, 1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["$900", "$1,200", "$10,000"],
+        ["two", "three", "four"],
+        ["2, 5", "2, 7", "3, 1"],
+        ["Monday", "Friday", "Sunday"],
+        ["It increases", "It decreases", "It stays the same"],
+        ["cat", "dog", "All of the above"],
+        ["cat", "dog", "Cannot be determined"],
+        ["cat", "dog", "Both A and B"],
+    ],
+)
+def test_options_with_a_natural_order_are_left_out(options):
+    odd = sample("Which?", "A", "odd", options=options)
+    assert asked([odd, *quiz()]) == {str(n) for n in range(SIZE)}
+
+
+@pytest.mark.parametrize(
+    "arrange", [sorted, lambda options: sorted(options, key=len, reverse=True)]
+)
+def test_a_sorted_benchmark_is_told_that_no_test_applies(arrange):
+    [row] = rows_without_control(quiz(arrange=arrange), m=likes_a)
+    assert row.verdict == "no test applies"
+    assert "natural order" in row.note
+
+
+def test_numbers_count_where_the_benchmark_shuffles_them_and_a_house_order_counts_once():
+    random = np.random.default_rng(0)
+    shuffled = [
+        sample("How many?", "A", f"n{n}", options=random.permutation([*"0123"]).tolist())
+        for n in range(40)
+    ]
+    fixed = [
+        sample("Mood?", "AB"[n % 2], f"m{n}", options=["sad", "cosy", "wild"]) for n in range(9)
+    ]
+    assert asked([*shuffled, *fixed]) == {*(each.id for each in shuffled), "m0"}
+
+
+@pytest.mark.parametrize(
+    "text", ["Which?\nA. {}\nB. {}\nC. {}\nGive the letter.", "Which? Options: A: {}, B: {}, C: {}"]
+)
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.lists(
+        st.text("bBx ", min_size=1, max_size=4).map(str.strip).filter(bool),
+        min_size=3,
+        max_size=3,
+        unique=True,
+    )
+)
+def test_options_in_the_question_move_within_its_own_layout_or_not_at_all(text, options):
+    for shown in (options, ["owl", "bat", "cow"]):
+        parts = [ImagePart(image="a.png"), TextPart(text=text.format(*shown))]
+        question = sample(
+            answer="A", options=shown, parts=parts, meta={"options_in_text": "lettered"}
+        )
+        rotations = list(leak_questions([question]))
+        for rotation in rotations:
+            assert rotation.text == text.format(*rotation.options)
+            assert rotation.answer_texts == question.answer_texts
+    assert [rotation.answers for rotation in rotations] == [["B"], ["C"]]
+
+
+def test_it_is_said_when_the_source_publishes_its_rotations():
+    ours = list(with_rotations(quiz()))
+    numbers = (int(each.id.partition("/")[0]) + 10**6 * each.rotation for each in ours)
+    theirs = link_rotations(
+        [
+            each.model_copy(update={"id": str(number), "unit": str(number), "meta": {}})
+            for each, number in zip(ours, numbers, strict=True)
+        ]
+    )
+    [added], [published] = (rows_without_control(each, m=likes_a) for each in (ours, theirs))
+    assert (added.note, added.questions, published.questions) == ("", SIZE, SIZE)
+    assert "publishes its rotations too" in verdict_text(published)
+    assert "The smallest leak" not in verdict_text(published)
+
+
+def test_the_moments_and_p_are_those_of_all_deals():
+    scores, published = np.random.default_rng(0).random((6, 3)), np.array([0, 0, 0, 1, 2, 2])
+    means = np.array([scores[range(6), deal].mean() for deal in permutations(published)])
+    dealing = Dealing([Deck(scores, published)])
+    assert (dealing.expected, dealing.deviation) == pytest.approx((means.mean(), means.std()))
+    assert dealing.p() == pytest.approx(np.mean(means >= means[0] - 1e-12), abs=0.015)
+
+
+def test_llava_on_mmbench(data):
+    path = data / "mmbench/llava-v1.5-13b_dev_20230712.xlsx"
+    _, *rows = openpyxl.load_workbook(path, read_only=True).active.values
+    questions = defaultdict(dict)
+    for index, *_, reply, answer, _ in sorted(rows, key=lambda row: row[0]):
+        questions[index % 10**6]["ABCD".index(answer)] = reply == answer
+    decks = []
+    for size in (2, 3, 4):
+        alike = [each for each in questions.values() if set(each) == set(range(size))]
+        scores = np.array([[each[letter] for letter in range(size)] for each in alike], float)
+        decks.append(Deck(scores, published=np.array([next(iter(each)) for each in alike])))
+    dealing = Dealing(decks)
+    assert (dealing.observed, dealing.expected) == pytest.approx((0.752, 0.760), abs=5e-4)
+    assert dealing.deviation == pytest.approx(0.0055, abs=5e-5)
+    assert dealing.p() == pytest.approx(0.93, abs=0.01)

@@ -1,0 +1,193 @@
+"""Sealed releases, from the draw to the verdict. The study also runs the other leak tests."""
+
+import re
+import shutil
+import zipfile
+from contextlib import chdir
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+from support.leaks import evidence_on
+from support.project import Project, lines, rows, vlb, write_lines
+from support.samples import sample
+from support.server import ScriptedServer
+
+from vlb.config.loading import load_config
+from vlb.errors import VlbError
+from vlb.scoring.items import Said
+from vlb.scoring.leaks.exact import sign_flip_p
+from vlb.scoring.leaks.sealed import sealed_row
+from vlb.workflow.sealing import draw_halves
+
+IMAGES = 48
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.lists(st.integers(-9, 9), max_size=8))
+def test_the_p_is_that_of_all_signs(differences):
+    sums = [np.dot(signs, differences) for signs in product((1, -1), repeat=len(differences))]
+    assert sign_flip_p(differences) == pytest.approx(np.mean(np.array(sums) >= sum(differences)))
+
+
+def test_the_key_decides_fairly_and_linked_samples_stay_together():
+    samples = [sample(name=str(n), sha=f"{n:064x}") for n in range(6)] + [
+        sample(name="copy", sha=f"{0:064x}"),
+        sample(name="turn", sha=f"{9:064x}", previous="1"),
+    ]
+    draws = [draw_halves(samples, bytes([key])).public_clusters for key in range(200)]
+    assert all(
+        ("0" in shown, "1" in shown) == ("copy" in shown, "turn" in shown) for shown in draws
+    )
+    assert all(70 < sum(each.id in shown for shown in draws) < 130 for each in samples)
+    assert draw_halves(samples, bytes([0])).public_clusters == draws[0]
+
+
+def sealed_verdict(samples, key, reply_to):
+    draw = draw_halves(samples, bytes([key]))
+    halves = (
+        evidence_on(
+            [each for each in samples if (each.cluster in draw.public_clusters) == is_public],
+            m=lambda item, is_public=is_public: reply_to(item, is_public),
+        )["m", "b"]
+        for is_public in (True, False)
+    )
+    return sealed_row(
+        model="m", public=next(halves), private=next(halves), pairs=draw.pairs, level=0.05
+    )
+
+
+def test_uneven_images_raise_no_more_alarms_than_the_level_and_a_leak_is_measured():
+    random = np.random.default_rng(0)
+    samples = [
+        sample("Who?", f"name{image}x{n}", f"{image}/{n}", cluster=str(image))
+        for image in range(40)
+        for n in range(random.integers(1, 9))
+    ]
+    is_easy = random.random(40) < 0.6
+
+    def honest(item, is_public):
+        return item.answers[0] if is_easy[int(item.cluster)] else "nobody"
+
+    assert np.mean([sealed_verdict(samples, key, honest).p <= 0.05 for key in range(60)]) <= 0.1
+    row = sealed_verdict(
+        samples, 0, lambda item, seen: item.answers[0] if seen else honest(item, seen)
+    )
+    assert (row.observed, row.p < 0.01) == (1, True)
+    assert row.leak_free_low < is_easy.mean() < row.leak_free_high
+    failing = sealed_verdict(
+        samples, 0, lambda item, seen: honest(item, seen) if seen else Said("", "error")
+    )
+    assert (failing.verdict, failing.p) == ("too few images", None)
+
+
+def write_questions(folder):
+    random, questions = np.random.default_rng(0), []
+    for number in range(IMAGES):
+        pixels = random.integers(0, 255, (40, 40, 3), dtype=np.uint8)
+        Image.fromarray(pixels).save(folder / f"secret{number}x.png")
+        options = ["".join(random.choice([*"bcdfgklmp"], 6)) for _ in range(4)]
+        questions.append(
+            {
+                "question": f"Which is word {number}?",
+                "options": options,
+                "answer": "ABCD"[number % 4],
+            }
+            | {"image": f"secret{number}x.png"}
+        )
+    write_lines(folder / "questions.jsonl", questions)
+    return questions
+
+
+@pytest.fixture(scope="module")
+def author(tmp_path_factory):
+    with ScriptedServer() as server:
+        project = Project(tmp_path_factory.mktemp("author"), server)
+        project.questions = write_questions(project.folder)
+        project.config["benchmarks"] = {"quiz": {"format": "jsonl", "path": "questions.jsonl"}}
+        project.config["variants"] = ["reframe", "beside"]
+        project.run("variants")
+        with chdir(project.folder):
+            project.said = vlb("freeze", "quiz", "--out", "public.zip", "--seal", "private.zip")
+        yield project
+
+
+def contents(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def numbers_in(bundle):
+    return {int(n) for n in re.findall(rb"Which is word (\d+)", b"".join(bundle.values()))}
+
+
+def test_the_public_half_holds_nothing_of_the_private_one(author):
+    public, private = (contents(author.folder / f"{half}.zip") for half in ("public", "private"))
+    assert sorted([*numbers_in(public), *numbers_in(private)]) == list(range(IMAGES))
+    assert len(numbers_in(public)) == IMAGES // 2
+    key = re.search(rb'"key": "(\w+)"', private["bundle.json"])[1]
+    pictures = [name[7:71].encode() for name in private if name.startswith("images/")]
+    names = [f"secret{number}x".encode() for number in numbers_in(private)]
+    published = (author.folder / "public.zip").read_bytes()
+    assert len(pictures) == IMAGES
+    assert not [secret for secret in (key, b'"seal"', *pictures, *names) if secret in published]
+    assert "Both halves leave out beside" in author.said
+    assert "variants/reframe/seed0/samples.jsonl" in public
+
+
+def test_a_draw_is_never_overwritten(author):
+    with chdir(author.folder), pytest.raises(VlbError, match="only record of its draw"):
+        vlb("freeze", "quiz", "--out", "again.zip", "--seal", "private.zip")
+    assert not (author.folder / "again.zip").exists()
+
+
+def test_a_private_half_fits_only_its_own_release(author, tmp_path):
+    with chdir(author.folder):
+        vlb("freeze", "quiz", "--out", tmp_path / "public.zip", "--seal", tmp_path / "other.zip")
+    shutil.copy(author.folder / "private.zip", tmp_path)
+    lab = Project(tmp_path, author.server)
+    lab.config["benchmarks"] = {half: {"frozen": f"{half}.zip"} for half in ("public", "private")}
+    lab.config["leak_tests"] = {"public": "private"}
+    with pytest.raises(VlbError, match="the private half of another release"):
+        load_config(lab.save())
+
+
+def test_a_model_that_learnt_the_public_half_gets_one_verdict_from_both_tests(author, tmp_path):
+    learnt = numbers_in(contents(author.folder / "public.zip"))
+
+    def script(call):
+        number = int(re.search(r"word (\d+)", call.text)[1])
+        question = author.questions[number]
+        if call.body["model"] == "memoriser" and number in learnt:
+            return question["answer"]
+        right = question["options"][number % 4]
+        is_known = call.body["model"] == "honest" or number % 3 == 0
+        return re.search(rf"(\w)\. {right}", call.text)[1] if is_known else "I do not know."
+
+    author.server.script = script
+    lab = Project(tmp_path, author.server)
+    lab.config = {
+        "benchmarks": {
+            h: {"frozen": str(author.folder / f"{h}.zip")} for h in ("public", "private")
+        },
+        "models": {name: author.server.settings(model=name) for name in ("memoriser", "honest")},
+        "leak_tests": {"public": "private"},
+    }
+    lab.run()
+    leaks = rows(lab.results / "leaks.csv")
+    assert [(row["model"], row["verdict"]) for row in leaks if row["verdict"]] == [
+        ("memoriser", "evidence of leakage"),
+        ("honest", "no evidence"),
+    ]
+    sealed, order = rows(lab.results / "leaks.csv", model="memoriser")
+    assert (sealed["test"], order["test"]) == ("sealed", "option order")
+    assert max(float(sealed["p"]), float(order["p"])) < 0.01
+    known = np.mean([number % 3 == 0 for number in range(IMAGES) if number not in learnt])
+    assert float(sealed["leak_free"]) == pytest.approx(known)
+    assert {row["variant"] for row in rows(lab.results / "metrics.csv")} == {"original", "reframe"}
+    predictions = lines(lab.results / "predictions/honest/public.jsonl")
+    assert sum(each["variant"] == "leak:rotated" for each in predictions) == 3 * len(learnt)
+    assert "A secret draw chose which half" in (lab.results / "report.html").read_text()
