@@ -114,7 +114,7 @@ def test_one_pixel_costs_exactly_its_image(study):
 @pytest.mark.slow
 def test_editor_code_repaints_and_only_changed_pictures_are_asked_again(study):
     with (study.code / "models/editors/patches.py").open("a") as file:
-        file.write("\n_GUIDE_WEIGHT = 0.9\n")
+        file.write("\n_TRUST = (1, 0.9, 0.8)\n")
     assert cost(study) == (18, 18, 3)
 
 
