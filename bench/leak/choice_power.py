@@ -96,11 +96,13 @@ def print_all(study):
     seen, unseen = images_of(study, "tuned")
     for name, images in (("seen", seen), ("unseen", unseen)):
         questions = [question for image in images for question in image]
-        row, moved = by_order(questions), [o for _, *others in questions for o in others]
+        row = by_order(questions)
+        moved = fmean(outcome.correct for _, *others in questions for outcome in others)
         print(
             f"{name}: {len(questions)} questions on {len(images)} images, {row.questions} rotated; "
-            f"{row.observed:.1%} right as published, {fmean(o.correct for o in moved):.1%} in other "
-            f"orders, {row.expected:.1%} dealt; p {row.p:.3f}, by letters {by_letters(questions).p:.3f}",
+            f"{row.observed:.1%} right as published, {moved:.1%} in other orders, "
+            f"{row.expected:.1%} dealt; "
+            f"p {row.p:.3f}, by letters {by_letters(questions).p:.3f}",
             flush=True,
         )
     print("| Test | Questions | " + " | ".join(f"{share:.0%} seen" for share in SHARES) + " |")

@@ -23,7 +23,7 @@ LAYOUTS = {
 
 
 def benchmark(size, first_is_right, sorted_share, random):
-    """Of the questions that the test keeps: the published letter, and the one where it is sorted."""
+    """Of the questions that the test keeps: the published letter, and any sorted order's."""
     samples, others = [], (1 - first_is_right) / (OPTIONS - 1)
     for number in range(size):
         options = ["".join(random.choice([*"bcdfgklmp"], 6)) for _ in range(OPTIONS)]
