@@ -1,4 +1,6 @@
 import json
+import threading
+from dataclasses import replace
 
 import pytest
 import skimage.data
@@ -7,6 +9,7 @@ from support import tiny
 from support.samples import chat_of, noise, sample
 
 from vlb.errors import VlbError
+from vlb.grouping import group_by
 from vlb.inference.prompts import option_request
 from vlb.models.local.backend import SHARES_PREFIX
 from vlb.models.requests import Picture, Request, user
@@ -24,34 +27,125 @@ def varied_requests(*lead):
     ]
 
 
+def answers(backend, requests):
+    groups = list(group_by(requests, lambda request: request.lead).values())
+    return {request: reply for batch in backend.answer(groups) for request, reply in batch.items()}
+
+
+def as_on_a_gpu(backend, **limits):
+    backend.batching = replace(backend.batching, is_accelerated=True, **limits)
+    return backend
+
+
 def assert_same_on_both_paths(backend, requests):
+    """Shared prefixes are tried with the batches of a CPU, and with those of a GPU."""
     assert backend.shares_prefix
-    (shared,) = backend.answer([requests])
     backend.shares_prefix = False
-    (plain,) = backend.answer([requests])
+    plain = answers(backend, requests)
     backend.shares_prefix = True
-    for request in requests:
-        assert (shared[request].text, shared[request].prompt_tokens) == (
-            plain[request].text,
-            plain[request].prompt_tokens,
-        )
-        assert shared[request].scores == pytest.approx(plain[request].scores, abs=1e-3)
+    for shared in (answers(backend, requests), answers(as_on_a_gpu(backend), requests)):
+        for request in requests:
+            assert (shared[request].text, shared[request].prompt_tokens) == (
+                plain[request].text,
+                plain[request].prompt_tokens,
+            )
+            assert shared[request].scores == pytest.approx(plain[request].scores, abs=1e-3)
     return shared
 
 
-@pytest.mark.parametrize("architecture", sorted(SHARES_PREFIX - {"idefics3"}))
-def test_the_shared_prefix_gives_what_the_plain_path_gives(workspace, tmp_path, architecture):
-    backend = chat_of(tiny.save_chat_model(architecture, tmp_path / "m"), workspace).backend()
-    first, second = (Picture(noise(workspace, seed, (84, 112))) for seed in range(2))
-    leads = (
-        [()]
-        if architecture in ("llama", "gpt2")
-        else [(first,), ("Look: ", first, " and ", second), ()]
+def one_question_each(workspace, shapes):
+    """For each shape an image with a question to answer, and one with options."""
+    pictures = [Picture(noise(workspace, 10 + n, shape)) for n, shape in enumerate(shapes * 2)]
+    asked = [user(picture, QUESTIONS[n % 4]) for n, picture in enumerate(pictures)]
+    return [
+        *(Request(messages, 3 + n) for n, messages in enumerate(asked[: len(shapes)])),
+        *(Request(messages, options=("A", "B", "C")) for messages in asked[len(shapes) :]),
+    ]
+
+
+@pytest.mark.parametrize("architecture", sorted(SHARES_PREFIX))
+def test_shared_prefixes_give_what_the_plain_path_gives(workspace, tmp_path, architecture):
+    settings = tiny.save_chat_model(architecture, tmp_path / "m") | {"batch_size": 64}
+    requests = varied_requests()
+    if architecture not in ("llama", "gpt2"):
+        first, second = (Picture(noise(workspace, seed, (84, 112))) for seed in range(2))
+        requests += varied_requests(first) + varied_requests("Look: ", first, " and ", second)
+        requests += one_question_each(workspace, [(84, 112), (84, 112), (112, 84), (56, 140)])
+    replies = assert_same_on_both_paths(chat_of(settings, workspace).backend(), requests)
+    # Every question and every image must count, or a mix-up of rows would go unseen.
+    scores = [tuple(replies[request].scores) for request in requests if request.options]
+    assert len(set(scores)) == len(scores)
+
+
+@pytest.fixture
+def llava(workspace, tmp_path):
+    return chat_of(tiny.save_chat_model("llava", tmp_path / "m"), workspace).backend()
+
+
+def batch_sizes(module):
+    sizes = []
+    module.register_forward_hook(lambda _, inputs, __: sizes.append(len(inputs[0])))
+    return sizes
+
+
+@pytest.mark.parametrize(
+    ("limits", "sizes"), [({}, [4]), ({"most_rows": 3}, [3, 1]), ({"most_bytes": 1}, [1] * 4)]
+)
+def test_lone_questions_are_batched_across_images(workspace, llava, limits, sizes):
+    encoded, decoded = (
+        batch_sizes(llava._model.model.vision_tower),
+        batch_sizes(llava._model.lm_head),
     )
-    for lead in leads:
-        requests = varied_requests(*lead)
-        replies = assert_same_on_both_paths(backend, requests)
-        assert len({tuple(replies[request].scores) for request in requests[4:8]}) == 4
+    answers(as_on_a_gpu(llava, **limits), one_question_each(workspace, [(48, 64)] * 4)[:4])
+    assert (encoded, decoded[:3]) == (sizes, sizes[:1] * 3)
+
+
+def test_the_next_images_are_prepared_while_the_model_works(workspace, llava, monkeypatch):
+    requests = one_question_each(workspace, [(48, 64)] * 3)[:3]
+    read, third_is_read, overlaps = workspace.images.pixels, threading.Event(), []
+
+    def pixels(sha):
+        if sha == requests[2].pictures[0]:
+            third_is_read.set()
+        return read(sha)
+
+    monkeypatch.setattr(workspace.images, "pixels", pixels)
+    llava._model.register_forward_hook(lambda *_: overlaps.append(third_is_read.wait(5)))
+    answers(as_on_a_gpu(llava, most_rows=1), requests)
+    assert overlaps[0]
+
+
+def test_a_batch_that_exhausts_the_gpu_is_halved(workspace, llava):
+    requests = one_question_each(workspace, [(48, 64)] * 4)[:4]
+    expected, room = answers(llava, requests), [1]
+
+    def allocate(_module, inputs):
+        if len(inputs[0]) > room[0]:
+            raise torch.OutOfMemoryError
+
+    llava._model.lm_head.register_forward_pre_hook(allocate)
+    assert answers(as_on_a_gpu(llava), requests) == expected
+    room[0] = 0
+    with pytest.raises(VlbError, match="ran out of memory on one image's questions"):
+        answers(llava, requests)
+
+
+def test_an_overflow_is_never_taken_for_a_reply(llava):
+    llava._model.lm_head.register_forward_hook(lambda _, __, logits: logits * torch.nan)
+    with pytest.raises(VlbError, match="not a number; try dtype"):
+        answers(llava, [Request(user("Why?"), 3)])
+
+
+def test_a_model_with_vision_code_of_its_own_is_not_taken_for_a_text_model(workspace, tmp_path):
+    # The keys that matter of Phi-3.5-vision's config.
+    own_code = {"AutoModelForCausalLM": "modeling_phi3_v.Phi3VForCausalLM"}
+    settings = tiny.save_chat_model("llama", tmp_path / "m")
+    (tmp_path / "m/preprocessor_config.json").write_text("{}")
+    assert chat_of(settings, workspace).backend().shares_prefix
+    config = {"model_type": "phi3_v", "auto_map": own_code, "img_processor": {}}
+    (tmp_path / "m/config.json").write_text(json.dumps(config))
+    with pytest.raises(VlbError, match=r"code of its own \('phi3_v'\).*backend: vllm"):
+        chat_of(settings, workspace).backend()
 
 
 def test_an_image_is_encoded_once_and_replies_equal_generate_s(workspace, tmp_path):

@@ -70,7 +70,7 @@ def _llava():
     return tf.LlavaForConditionalGeneration(config), processor
 
 
-def _qwen(prefix, vision):
+def _qwen(prefix, vision, videos=tf.Qwen2VLVideoProcessor):
     tokenizer = _tokenizer(
         image_token="<|image_pad|>",
         video_token="<|video_pad|>",
@@ -80,7 +80,7 @@ def _qwen(prefix, vision):
     images = tf.Qwen2VLImageProcessor(size={"shortest_edge": 56 * 56, "longest_edge": 112 * 112})
     template = _template("<|vision_start|><|image_pad|><|vision_end|>")
     processor = getattr(tf, f"{prefix}Processor")(
-        images, tokenizer, tf.Qwen2VLVideoProcessor(), chat_template=template
+        images, tokenizer, videos(), chat_template=template
     )
     rope = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [2, 3, 3]}
     ids = {
@@ -90,7 +90,7 @@ def _qwen(prefix, vision):
         "vision_end_token_id": 262,
     }
     config = getattr(tf, f"{prefix}Config")(
-        text_config=TEXT | {"rope_parameters": rope},
+        text_config=TEXT | {"rope_parameters": rope} | ({"head_dim": 16} if "3" in prefix else {}),
         vision_config={"depth": 1, "num_heads": 2, **vision},
         **ids,
     )
@@ -121,7 +121,79 @@ def _gemma3():
     return model, processor
 
 
+def _internvl():
+    tokenizer = _tokenizer(
+        context_image_token="<IMG_CONTEXT>",
+        start_image_token="<img>",
+        end_image_token="</img>",
+        video_token="<video>",
+    )
+    processor = tf.InternVLProcessor(
+        tf.GotOcr2ImageProcessor(size={"height": 32, "width": 32}, max_patches=4),
+        tokenizer,
+        tf.InternVLVideoProcessor(),
+        image_seq_length=4,
+        chat_template=_template("<IMG_CONTEXT>\\n"),
+    )
+    config = tf.InternVLConfig(
+        vision_config=VISION,
+        text_config=tf.Qwen2Config(**TEXT),
+        image_token_id=259,
+        image_seq_length=4,
+        tie_word_embeddings=False,
+    )
+    return tf.InternVLForConditionalGeneration(config), processor
+
+
+def _llava_onevision():
+    grids = {"image_grid_pinpoints": [[32, 32], [32, 64], [64, 32], [64, 64]]}
+    processor = tf.LlavaOnevisionProcessor(
+        tf.LlavaOnevisionImageProcessor(size={"height": 32, "width": 32}, **grids),
+        _tokenizer(image_token="<image>", video_token="<video>"),
+        tf.LlavaOnevisionVideoProcessor(),
+        num_image_tokens=16,
+        vision_feature_select_strategy="full",
+        chat_template=_template("<image>"),
+    )
+    config = tf.LlavaOnevisionConfig(
+        vision_config=tf.SiglipVisionConfig(**VISION, vision_use_head=False),
+        text_config=tf.Qwen2Config(**TEXT),
+        image_token_index=259,
+        video_token_index=260,
+        **grids,
+    )
+    return tf.LlavaOnevisionForConditionalGeneration(config), processor
+
+
+def _idefics3():
+    processor = tf.Idefics3Processor(
+        tf.Idefics3ImageProcessor(size={"longest_edge": 64}, max_image_size={"longest_edge": 32}),
+        _tokenizer(image_token="<image>"),
+        image_seq_len=4,
+        chat_template=_template("<image>"),
+    )
+    config = tf.Idefics3Config(
+        vision_config=VISION, text_config=TEXT, image_token_id=259, pad_token_id=258
+    )
+    return tf.Idefics3ForConditionalGeneration(config), processor
+
+
 ARCHITECTURES = {
+    "idefics3": _idefics3,
+    "internvl": _internvl,
+    "llava_onevision": _llava_onevision,
+    "qwen3_vl": lambda: _qwen(
+        "Qwen3VL",
+        {
+            "hidden_size": 32,
+            "intermediate_size": 32,
+            "out_hidden_size": 32,
+            "patch_size": 14,
+            "num_position_embeddings": 16,
+            "deepstack_visual_indexes": [0],
+        },
+        tf.Qwen3VLVideoProcessor,
+    ),
     "llava": _llava,
     "qwen2_vl": lambda: _qwen("Qwen2VL", {"embed_dim": 32, "hidden_size": 32}),
     "qwen2_5_vl": lambda: _qwen(

@@ -85,7 +85,7 @@ class TransformersModel(Described, PromptOverrides, Weights):
     trust_remote_code: bool = False
     """Run code that comes with the checkpoint."""
     batch_size: PositiveInt = 32
-    """The most questions about one image that are decoded together."""
+    """The most questions, about one image or several, that are decoded together."""
     reasoning_effort: ReasoningEffort | None = None
     """Passed to the chat template. A template that has no use for it is refused."""
 

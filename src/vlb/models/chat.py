@@ -19,6 +19,7 @@ from vlb.config.models import (
 from vlb.errors import VlbError, located, require
 from vlb.grouping import group_by
 from vlb.hashing import digest
+from vlb.models.local.startup import starting_quickly
 from vlb.models.plugin import PluginBackend
 from vlb.models.requests import Backend, Reply, Request
 from vlb.models.triage import Controls
@@ -166,11 +167,12 @@ class Chat:
             return PluginBackend(settings, workspace.images)
         folders = [workspace.hub.path(checkpoint) for checkpoint in checkpoints_of(settings)]
         if isinstance(settings, TransformersModel):
-            require("torch", "models")
-            require("transformers", "models")
-            from vlb.models.local.backend import TransformersBackend
+            with starting_quickly():
+                require("torch", "models")
+                require("transformers", "models")
+                from vlb.models.local.backend import TransformersBackend
 
-            return TransformersBackend(settings, folders, workspace.images)
+                return TransformersBackend(settings, folders, workspace.images)
         from vlb.models.vllm_server import VllmBackend
 
         return VllmBackend(settings, folders[0], workspace.images, self._controls)

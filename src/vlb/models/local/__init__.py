@@ -1,1 +1,1 @@
-"""The transformers back end. Importing these modules imports torch."""
+"""The transformers back end. Importing these modules, but for `startup`, imports torch."""

@@ -32,6 +32,13 @@ class Vocabulary:
         return matcher
 
 
+def checked_logits(logits: torch.Tensor) -> torch.Tensor:
+    """In float32. An overflow in float16 would otherwise read as the vocabulary's first token."""
+    if logits.isnan().any():
+        raise VlbError("its output is not a number; try dtype bfloat16 or float32")
+    return logits.float()
+
+
 class Decoding:
     """One reply in the making. It has its own generator, so batching does not change its draws."""
 
@@ -49,10 +56,11 @@ class Decoding:
         return self._ended or len(self._tokens) >= self.max_tokens
 
     def pick(self, logits: torch.Tensor) -> int:
+        logits = checked_logits(logits)
         if self._matcher:
             logits = self._allowed_only(logits)
         if self._request.temperature:
-            chances = torch.softmax(logits.float().cpu() / self._request.temperature, dim=-1)
+            chances = torch.softmax(logits.cpu() / self._request.temperature, dim=-1)
             token = int(torch.multinomial(chances, 1, generator=self._generator))
         else:
             token = int(logits.argmax())

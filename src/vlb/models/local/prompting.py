@@ -86,20 +86,24 @@ class Prompter:
         return sorted({ids[0] for ids in encoded if len(ids) == 1})
 
     def split(
-        self, texts: Sequence[str], images: Sequence[Image.Image]
+        self, texts: Sequence[str], images: Sequence[Image.Image], ends_with_images: bool = False
     ) -> tuple[Inputs, list[list[int]]] | None:
         """The prompts' common start, images included, and each one's own text-only tail.
 
-        The images are preprocessed once. None means that the prompts cannot be split so.
+        With `ends_with_images`, a lone prompt's question is its tail, so that its start has the
+        shape of other images' starts. None means that the prompts cannot be split.
         """
         raw = [self.ids(text) for text in texts]
         columns = enumerate(zip(*raw, strict=False))
         differ_at = next((i for i, tokens in columns if len(set(tokens)) > 1), len(raw[0]))
         common = min(differ_at, min(map(len, raw)) - 1)
-        tails = [ids[common:] for ids in raw]
         markers = set(self.tokenizer.convert_tokens_to_ids(list(self.placeholders)))
-        if any(markers.intersection(tail) for tail in tails):
+        if any(markers.intersection(ids[common:]) for ids in raw):
             return None
+        if ends_with_images and len(texts) == 1:
+            ends = (i + 1 for i, token in enumerate(raw[0]) if token in markers)
+            common = max(ends, default=common)
+        tails = [ids[common:] for ids in raw]
         inputs = self.encode(texts[0], images)
         full = inputs["input_ids"][0].tolist()
         prefix = full[: len(full) - len(tails[0])]
