@@ -358,7 +358,7 @@ def test_any_data_set_through_the_workflow_with_reasoning_and_an_extractor(mirro
             }
         },
         "models": {
-            "m": project.server.settings(chain_of_thought=True),
+            "m": project.server.settings(chain_of_thought=True, max_image_side=4),
             "reader": project.server.settings(model="reader"),
         },
         "evaluate": "m",
@@ -375,3 +375,5 @@ def test_any_data_set_through_the_workflow_with_reasoning_and_an_extractor(mirro
     assert len(lines(project.results / "extractions/m/b.jsonl")) == 2
     manifest = json.loads((project.results / "manifest.json").read_text())
     assert manifest["prompts"]["b"]["open, m"]["max_tokens"] == 4096
+    assert list(manifest["shrunk_images"]) == ["m"]
+    assert {max(image["sent_size"]) for image in manifest["shrunk_images"]["m"]} == {4}

@@ -34,7 +34,7 @@ class Judge:
         """A unit passes only if each of its samples does."""
         questions = [self._questions(attempt, units[attempt.unit]) for attempt in attempts]
         requests = [request for own in questions for q in own for request in q.requests]
-        replies = dict(zip(requests, self._chat.ask(requests), strict=True))
+        replies = dict(zip(requests, self._chat.ask_within_context(requests), strict=True))
         return [
             attempt.checked(q.read(*(replies[request] for request in q.requests)) for q in own)
             for attempt, own in zip(attempts, questions, strict=True)

@@ -35,7 +35,9 @@ class ModelPlanner:
         self._templates = Templates(kit.settings.prompts)
 
     def answer(self, queries: Mapping[Task, Query]) -> dict[Task, Proposal]:
-        replies = self._chat.ask(self._request(task, query) for task, query in queries.items())
+        replies = self._chat.ask_within_context(
+            self._request(task, query) for task, query in queries.items()
+        )
         return {
             task: _read(task, query, reply)
             for (task, query), reply in zip(queries.items(), replies, strict=True)

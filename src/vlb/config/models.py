@@ -18,6 +18,7 @@ from vlb.config.prompt import ChainOfThought, Prompt, Temperature
 
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
 ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+_IMAGE_MB = 5
 TOKEN_LIMIT_FIELDS = ("max_tokens", "max_completion_tokens")
 
 
@@ -102,6 +103,11 @@ class Served(Described, PromptOverrides):
     """Sent with every request, whatever the model's role."""
     max_image_side: PositiveInt | None = None
     """Larger images are scaled down to this many pixels before they are sent."""
+    max_image_mb: Annotated[float, Field(ge=1, allow_inf_nan=False)] = Field(
+        default=_IMAGE_MB, exclude_if=lambda megabytes: megabytes == _IMAGE_MB
+    )
+    """The most that one image may take in a request. A larger one is sent as a JPEG, and scaled
+    down if that is not enough."""
     extra_body: dict[str, Any] = {}
     """Fields added to each request. A null removes one of ours."""
 

@@ -20,8 +20,9 @@ from vlb.errors import VlbError, located, require
 from vlb.grouping import group_by
 from vlb.hashing import digest
 from vlb.models.local.startup import starting_quickly
+from vlb.models.pictures import FittedImages, Limits, ShrinkingLog, pixels_that_fit_context
 from vlb.models.plugin import PluginBackend
-from vlb.models.requests import Backend, Reply, Request
+from vlb.models.requests import Backend, Reply, Request, Shrinking
 from vlb.models.triage import Controls
 from vlb.models.weights import checkpoints_of, runs_on_cpu
 from vlb.progress import log, track
@@ -48,9 +49,48 @@ class Chat:
         self._started: Backend | None = None
         self._controls = Controls()
         self._reported_concessions: set[str] = set()
+        self._sent_images = FittedImages(workspace, Limits.of(settings))
+        self._images_by_count: dict[int, FittedImages] = {}
 
     def ask(self, requests: Iterable[Request]) -> list[Reply]:
-        wanted = [self._with_model_s_limit(request) for request in requests]
+        replies = self._replies([self._with_model_s_limit(request) for request in requests])
+        self._log_shrinkings({s for reply in replies for s in reply.shrinkings})
+        return replies
+
+    def ask_within_context(self, requests: Iterable[Request]) -> list[Reply]:
+        """For a planner or judge: pictures too large to fit its context together are scaled down.
+
+        A model under test gets its pictures as they are, since its score depends on them.
+        """
+        with located(f"model '{self.name}'"):
+            fitted = [self._within_context(self._with_model_s_limit(r)) for r in requests]
+        replies = self.ask(request for request, _ in fitted)
+        self._log_shrinkings({s for _, shrinkings in fitted for s in shrinkings})
+        return replies
+
+    def _within_context(self, request: Request) -> tuple[Request, list[Shrinking]]:
+        count = len(request.pictures)
+        if not count:
+            return request, []
+        if count not in self._images_by_count:
+            pixels = pixels_that_fit_context(self._settings) // count
+            limits = replace(Limits.of(self._settings), pixels=pixels)
+            self._images_by_count[count] = FittedImages(self._workspace, limits)
+        images = self._images_by_count[count]
+        too_large = any(images.has_too_many_pixels(sha) for sha in request.pictures)
+        # The first release sent them whole, and a reply that it got still holds.
+        if not too_large or self._cached(request, self._shelf(_source_of(request))):
+            return request, []
+        copies = {sha: images.fitted(sha) for sha in request.pictures}
+        return request.with_pictures(copies), images.shrinkings_of(request.pictures)
+
+    def _log_shrinkings(self, shrinkings: set[Shrinking]) -> None:
+        if shrinkings:
+            log.info("%s: %d images were over its limits, and shrunk", self.name, len(shrinkings))
+            if folder := self._workspace.shrinkings:
+                ShrinkingLog(folder, self.name, self._settings).add(shrinkings)
+
+    def _replies(self, wanted: list[Request]) -> list[Reply]:
         replies: dict[Request, Reply] = {}
         with located(f"model '{self.name}'"):
             for source, filed in group_by(dict.fromkeys(wanted), _source_of).items():
@@ -110,7 +150,7 @@ class Chat:
 
     def _saved(self, batches: Iterable[dict[Request, Reply]]) -> Iterator[tuple[Request, Reply]]:
         for batch in batches:
-            replies = {request: _explained(reply) for request, reply in batch.items()}
+            replies = {request: self._annotated(request, reply) for request, reply in batch.items()}
             lasting = [request for request, reply in replies.items() if reply.is_lasting]
             for source, filed in group_by(lasting, _source_of).items():
                 values = {r.key: replies[r].model_dump(exclude_defaults=True) for r in filed}
@@ -118,6 +158,11 @@ class Chat:
             for request, reply in replies.items():
                 self._note(request, reply)
                 yield request, reply
+
+    def _annotated(self, request: Request, reply: Reply) -> Reply:
+        shrinkings = self._sent_images.shrinkings_of(request.pictures)
+        detail = "the model finished without a word" if reply.is_blank else reply.detail
+        return reply.model_copy(update={"detail": detail, "shrinkings": shrinkings})
 
     def _shelf(self, source: str) -> Shelf:
         return self._workspace.cache.shelf("replies", self.identity, source)
@@ -162,7 +207,7 @@ class Chat:
             endpoint = Endpoint(settings.base_url, settings.model, api_key(settings))
             ledger = workspace.ledgers / self.name if workspace.ledgers else None
             budget = Budget(settings.requests_per_minute, settings.max_requests, ledger)
-            return OpenAIBackend(settings, endpoint, workspace.images, budget, self._controls)
+            return OpenAIBackend(settings, endpoint, self._sent_images, budget, self._controls)
         if isinstance(settings, PluginModel):
             return PluginBackend(settings, workspace.images)
         folders = [workspace.hub.path(checkpoint) for checkpoint in checkpoints_of(settings)]
@@ -175,7 +220,7 @@ class Chat:
                 return TransformersBackend(settings, folders, workspace.images)
         from vlb.models.vllm_server import VllmBackend
 
-        return VllmBackend(settings, folders[0], workspace.images, self._controls)
+        return VllmBackend(settings, folders[0], self._sent_images, self._controls)
 
 
 def api_key(settings: OpenAIModel) -> str:
@@ -183,12 +228,6 @@ def api_key(settings: OpenAIModel) -> str:
     if settings.api_key_env and not key:
         raise VlbError("the variable that api_key_env names is not set")
     return key
-
-
-def _explained(reply: Reply) -> Reply:
-    if reply.is_blank:
-        return reply.model_copy(update={"detail": "the model finished without a word"})
-    return reply
 
 
 def _source_of(request: Request) -> str:

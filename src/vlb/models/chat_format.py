@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from vlb.config.models import TOKEN_LIMIT_FIELDS, Served
 from vlb.errors import VlbError
 from vlb.models.requests import Content, Message, Picture, Reply, Request, option_reply, spellings
 from vlb.store.images import ImageStore
-from vlb.store.pixels import decode, encode_png, is_png
+from vlb.store.pixels import encode_png, is_png
 
 BLANK_PICTURE = Picture("blank")
 """A grey square, which no store needs to hold."""
@@ -55,7 +54,7 @@ def request_body(
         if isinstance(item, str):
             return {"type": "text", "text": item}
         data = _grey_square() if item == BLANK_PICTURE else images.read(item.sha256)
-        return {"type": "image_url", "image_url": {"url": _data_url(data, settings.max_image_side)}}
+        return {"type": "image_url", "image_url": {"url": _data_url(data)}}
 
     def message(own: Message) -> dict[str, Any]:
         is_text = len(own.content) == 1 and isinstance(own.content[0], str)
@@ -90,11 +89,7 @@ def _grey_square() -> bytes:
     return encode_png(np.full((224, 224, 3), 128, np.uint8))
 
 
-def _data_url(data: bytes, max_side: int | None) -> str:
-    if max_side and max((pixels := decode(data)).shape[:2]) > max_side:
-        image = Image.fromarray(pixels)
-        image.thumbnail((max_side, max_side), Image.Resampling.LANCZOS)
-        data = encode_png(np.asarray(image))
+def _data_url(data: bytes) -> str:
     return (
         f"data:image/{'png' if is_png(data) else 'jpeg'};base64,{base64.b64encode(data).decode()}"
     )

@@ -1,11 +1,11 @@
 """What is asked of a chat model, and what comes back."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Literal, Protocol
 
 from vlb.hashing import digest
-from vlb.records import Record, ReplyStatus
+from vlb.records import Record, ReplyStatus, Size
 
 LEAST_OPTION_MASS = 1e-4
 """Below this, the model was about to say something else, and the options' shares are noise."""
@@ -52,6 +52,13 @@ class Request:
         items = (item for message in self.messages for item in message.content)
         return [item.sha256 for item in items if isinstance(item, Picture)]
 
+    def with_pictures(self, replacements: Mapping[str, str]) -> "Request":
+        def replaced(item: Content) -> Content:
+            return Picture(replacements[item.sha256]) if isinstance(item, Picture) else item
+
+        messages = (Message(m.role, tuple(map(replaced, m.content))) for m in self.messages)
+        return replace(self, messages=tuple(messages))
+
     @property
     def lead(self) -> tuple[tuple[str, Content], ...]:
         """Everything up to the last picture: requests with one lead can share their prefill."""
@@ -59,6 +66,15 @@ class Request:
         while items and not isinstance(items[-1][1], Picture):
             items.pop()
         return tuple(items)
+
+
+class Shrinking(Record):
+    """An image that was over a model's limits, and what the model got in its place."""
+
+    image: str
+    size: Size
+    sent_size: Size
+    sent_format: Literal["PNG", "JPEG"]
 
 
 class Reply(Record):
@@ -70,6 +86,7 @@ class Reply(Record):
     reply_tokens: int | None = None
     concessions: list[str] = []
     """How the request had to be changed before the server would take it."""
+    shrinkings: list[Shrinking] = []
     stopped_early: bool = False
     """Cut off by a limit of the server's, short of ours."""
 

@@ -79,6 +79,10 @@ class Cache:
         """`identity` holds all that makes the model's output what it is."""
         return Shelf(self.root / kind / digest(identity)[:32] / source[:2] / source[:32])
 
+    def knows_image(self, sha: str) -> bool:
+        """Whether it holds the image, or any model's result for it."""
+        return self.images.find(sha) is not None or any(self.root.glob(f"*/*/{sha[:2]}/{sha[:32]}"))
+
     def kinds(self) -> list[str]:
         return sorted(path.name for path in self.root.iterdir() if path.is_dir())
 

@@ -9,6 +9,7 @@ from vlb.errors import VlbError
 from vlb.hashing import sha256
 from vlb.records import Size
 from vlb.store.files import link_or_copy, write_bytes
+from vlb.store.metadata import without_location
 from vlb.store.pixels import Pixels, decode, encode_png, is_png
 
 
@@ -60,6 +61,10 @@ class ImageStore:
         if sha256(data) != sha:
             raise VlbError(f"{path} was changed or damaged; delete it and run again")
         return data
+
+    def read_for_sharing(self, sha: str) -> bytes:
+        """The first release stored photographs with their location."""
+        return without_location(self.read(sha))
 
     def size(self, sha: str) -> Size:
         """Without decoding it."""

@@ -19,6 +19,8 @@ class Workspace:
     hub: Hub
     ledgers: Path | None = None
     """Where a run counts its requests to hosted models."""
+    shrinkings: Path | None = None
+    """Where a run notes the images that it shrank for a model."""
 
     @classmethod
     def at(cls, images: Path, cache: Path, pins: Path, ledgers: Path | None = None) -> "Workspace":

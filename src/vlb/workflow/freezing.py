@@ -11,7 +11,7 @@ from vlb.benchmarks.core.downloads import dataset_of
 from vlb.config.frozen import BundleHeader, Frozen, Seal
 from vlb.config.root import Config
 from vlb.errors import VlbError
-from vlb.hashing import digest
+from vlb.hashing import digest, sha256
 from vlb.inference.styles import style_for
 from vlb.language.grammar import listing
 from vlb.recipes import Recipe
@@ -21,6 +21,7 @@ from vlb.scoring.leaks.sealed import FEWEST_PAIRS
 from vlb.store.benchmark import INFO, SAMPLES, SCENES, Benchmark
 from vlb.store.bundles import hashes_of, write_bundle
 from vlb.store.files import read_records
+from vlb.store.images import ImageStore
 from vlb.workflow import layout
 from vlb.workflow.sealing import draw_halves
 
@@ -88,10 +89,7 @@ class _Contents:
         scenes = read_records(benchmark.folder / SCENES, Scene)
         shown = (scene for scene in scenes if scene.sha256 in images)
         add(f"benchmark/{SCENES}", benchmark.folder / SCENES, shown)
-        store = benchmark.images()
-        for sha in images:
-            store.read(sha)
-            files[f"images/{sha}{store.suffix(sha)}"] = store.find(sha) or b""
+        files = _with_images(files, images, benchmark.images())
         return files | {f"benchmark/{INFO}": self._frozen(info).to_json().encode()}
 
     def _frozen(self, info: BenchmarkInfo) -> BenchmarkInfo:
@@ -113,6 +111,21 @@ class _Contents:
                 ):
                     return True
         return False
+
+
+def _with_images(records: Files, hashes: set[str], store: ImageStore) -> Files:
+    """An image that loses its location gets another hash, in the records too."""
+    files, renamed = dict(records), {}
+    for sha in hashes:
+        shared = store.read_for_sharing(sha)
+        if (shared_sha := sha256(shared)) != sha:
+            renamed[sha] = shared_sha
+        # A path where it will do, since all the images may not fit in memory.
+        files[f"images/{shared_sha}{store.suffix(sha)}"] = store.find(shared_sha) or shared
+    for name, file in records.items() if renamed else ():
+        text = (file if isinstance(file, bytes) else file.read_bytes()).decode()
+        files[name] = _HASH.sub(lambda match: renamed.get(match[0], match[0]), text).encode()
+    return files
 
 
 def freeze(config: Config, name: str, out: Path) -> str:

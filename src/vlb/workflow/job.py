@@ -3,7 +3,7 @@ parameter, so no setting can affect a result without also causing a rerun."""
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from operator import not_
@@ -112,9 +112,10 @@ class Job:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return Workspace.at(
+        stores = Workspace.at(
             Path(layout.IMAGES), self.spec.cache, Path(layout.PINS), Path(layout.LEDGERS)
         )
+        return replace(stores, shrinkings=Path(layout.SHRINKINGS))
 
     @cached_property
     def recipes(self) -> list[Recipe]:

@@ -50,6 +50,7 @@ JUDGED = f"{_WORK}/{{shard}}/judged-round{{round}}.jsonl"
 SHARD_PREDICTIONS = f"{_WORK}/{{shard}}/predictions/{{model}}.jsonl"
 IMAGE_VECTORS = f"{_WORK}/{{shard}}/vectors.npz"
 NEIGHBOURS = f"{_WORK}/neighbours/{{corpus}}/{{part}}.json"
+SHRINKINGS = "results/work/_shrinkings"
 CORPUS_VECTORS = "results/work/_corpora/{corpus}/{part}"
 
 DATASETS = "resources/datasets"

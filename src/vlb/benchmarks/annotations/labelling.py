@@ -14,7 +14,8 @@ from vlb.models.segmenter import Segmenter
 from vlb.progress import track
 from vlb.records import Region
 from vlb.store.files import files_under, inside
-from vlb.store.pixels import IMAGE_SUFFIXES, normalise
+from vlb.store.originals import stored_form
+from vlb.store.pixels import IMAGE_SUFFIXES
 from vlb.store.tables import read_table
 from vlb.store.workspace import Workspace
 
@@ -59,7 +60,7 @@ def label_photographs(
         track(range(1, len(names) + 1), "label"), folder_source(folder)(names), strict=True
     ):
         with located(file.where):
-            stored = normalise(file.data)
+            stored = stored_form(file.data, workspace)
         sha = workspace.cache.images.put(stored.data)
         images.append(
             {

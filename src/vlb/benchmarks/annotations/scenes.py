@@ -17,15 +17,10 @@ from vlb.store.masks import (
     polygons_mask,
     runs_mask,
 )
+from vlb.store.originals import SWAPS_SIDES
 from vlb.store.pixels import Bitmap, Normalised
 
 Frame = Literal["upright", "stored"]
-_SWAPS_SIDES = (
-    Image.Transpose.ROTATE_90,
-    Image.Transpose.ROTATE_270,
-    Image.Transpose.TRANSPOSE,
-    Image.Transpose.TRANSVERSE,
-)
 
 
 def box_region(annotation: Annotation, image: CocoImage) -> Region:
@@ -61,7 +56,7 @@ def _turn_for_annotations(
     image: CocoImage, stored: Normalised, frame: Frame
 ) -> Image.Transpose | None:
     declared = (image.width, image.height)
-    on_disk = stored.size[::-1] if stored.turn in _SWAPS_SIDES else stored.size
+    on_disk = stored.size[::-1] if stored.turn in SWAPS_SIDES else stored.size
     if declared == on_disk and (declared != stored.size or frame == "stored"):
         return stored.turn
     if declared != stored.size:

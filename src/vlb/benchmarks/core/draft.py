@@ -14,8 +14,8 @@ from vlb.hashing import seeded_order
 from vlb.records import BenchmarkInfo, ImagePart, Sample, Scene, by_cluster
 from vlb.store.benchmark import INFO, SAMPLES, SCENES, unique
 from vlb.store.files import inside, write_lines, write_records
-from vlb.store.images import ImageStore
-from vlb.store.pixels import normalise
+from vlb.store.originals import stored_form
+from vlb.store.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,11 @@ def merged_clusters(links: Iterable[tuple[str, object]]) -> dict[str, str]:
     return {name: root(name) for name in parent}
 
 
-def write_benchmark(draft: Draft, folder: Path, store: ImageStore, frame: Frame) -> BenchmarkInfo:
+def write_benchmark(
+    draft: Draft, folder: Path, workspace: Workspace, frame: Frame
+) -> BenchmarkInfo:
     """Store the images that the samples use, and tie samples and annotations to them."""
-    hashes, scenes = _store_images(draft, store, frame)
+    hashes, scenes = _store_images(draft, workspace, frame)
     renamed = merged_clusters((draft.clusters[name], sha) for name, sha in hashes.items())
     counts = {"samples": 0, "images": len(set(hashes.values()) or draft.clusters)}
 
@@ -112,7 +114,7 @@ def write_benchmark(draft: Draft, folder: Path, store: ImageStore, frame: Frame)
     by_model = draft.coco is not None and draft.coco.model_labelled
     info = BenchmarkInfo(
         protocol=draft.protocol,
-        images=Path(os.path.relpath(store.root, folder)).as_posix() if hashes else None,
+        images=Path(os.path.relpath(workspace.images.root, folder)).as_posix() if hashes else None,
         vocabulary=draft.vocabulary,
         counts=counts | draft.counts,
         notes=[*draft.notes, *(["Its annotations are model-labelled."] if by_model else [])],
@@ -123,17 +125,17 @@ def write_benchmark(draft: Draft, folder: Path, store: ImageStore, frame: Frame)
 
 
 def _store_images(
-    draft: Draft, store: ImageStore, frame: Frame
+    draft: Draft, workspace: Workspace, frame: Frame
 ) -> tuple[dict[str, str], dict[str, Scene]]:
     annotated = {image.name: image for image in draft.coco.images} if draft.coco else {}
     hashes, scenes, problems = {}, {}, []
     for file in draft.images(list(draft.clusters)) if draft.images else ():
         try:
-            stored = normalise(file.data)
+            stored = stored_form(file.data, workspace)
         except VlbError as error:
             problems.append(f"{file.where}: {error}")
             continue
-        sha = hashes[file.name] = store.put(stored.data)
+        sha = hashes[file.name] = workspace.images.put(stored.data)
         image = annotated.get(file.name) or annotated.get(Path(file.name).name)
         if draft.coco and draft.coco.located and image:
             scenes[file.name] = scene_of(draft.coco, image, sha, stored, frame)

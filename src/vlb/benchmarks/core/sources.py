@@ -111,7 +111,7 @@ class Sources:
             raise VlbError(
                 f"its images, such as '{next(iter(draft.clusters))}', were not found; set 'images'"
             )
-        return write_benchmark(draft, folder, self.workspace.images, self.settings.annotation_frame)
+        return write_benchmark(draft, folder, self.workspace, self.settings.annotation_frame)
 
     def fetch_images(self) -> None:
         """Downloads every image that `write` can need, without loading a model."""

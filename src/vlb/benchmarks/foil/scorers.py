@@ -10,7 +10,7 @@ from vlb.benchmarks.foil.settings import FoilBuild
 from vlb.errors import VlbError, located
 from vlb.models.chat import Chat
 from vlb.models.embedder import Embedder, cosines
-from vlb.store.pixels import normalise
+from vlb.store.originals import stored_form
 
 Groups = Sequence[Sequence[str]]
 
@@ -37,7 +37,7 @@ def miner_of(settings: FoilBuild, sources: Sources) -> Miner | None:
     def stored(name: str) -> str:
         file = next(iter(images([name])))
         with located(file.where):
-            return workspace.images.put(normalise(file.data).data)
+            return workspace.images.put(stored_form(file.data, workspace).data)
 
     if captioner := settings.miner.captioner:
         chat = Chat(captioner, sources.models[captioner], workspace)

@@ -17,6 +17,6 @@ def copy_images(benchmark: Benchmark, samples: Iterable[Sample], folder: Path) -
     names: dict[str, str] = {}
     for sha, own in group_by(samples, lambda sample: sample.image_hashes[0]).items():
         name = f"{sha[:20]}{store.suffix(sha)}"
-        write_bytes(folder / "images" / name, store.read(sha))
+        write_bytes(folder / "images" / name, store.read_for_sharing(sha))
         names |= {sample.id: name for sample in own}
     return names

@@ -127,7 +127,9 @@ def _row(
         "labelled": sample.options or sample.candidates,
         "lettered": shows_letters(sample),
         "subject": subject_of(item_of(sample)),
-        "image": [{"bytes": store.read(i.sha256 or ""), "path": None} for i in sample.images],
+        "image": [
+            {"bytes": store.read_for_sharing(i.sha256 or ""), "path": None} for i in sample.images
+        ],
     }
 
 

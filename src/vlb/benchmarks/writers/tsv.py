@@ -63,7 +63,9 @@ def write_tsv(benchmark: Benchmark, path: Path) -> None:
             names = [f"{stem}{sha[:20]}{store.suffix(sha)}" for sha in hashes]
             first = first_rows.setdefault(hashes, index)
             encoded = [
-                base64.b64encode(store.read(sha)).decode() for sha in hashes if first == index
+                base64.b64encode(store.read_for_sharing(sha)).decode()
+                for sha in hashes
+                if first == index
             ]
             writer.writerow(
                 {

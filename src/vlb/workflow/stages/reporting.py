@@ -15,6 +15,7 @@ from vlb.config.models import prompt_for
 from vlb.hashing import file_digest
 from vlb.inference.styles import style_for
 from vlb.memory import without_cycle_collection
+from vlb.models.pictures import ShrinkingLog
 from vlb.progress import log
 from vlb.records import Kind
 from vlb.report.advice import failed_requests, lost_verdicts
@@ -51,7 +52,8 @@ def report(job: Job) -> None:
         chapter.write_files(*folders)
     artifacts = Needs.of(job.spec).artifacts()
     hashes = {path.removeprefix("results/"): file_digest(job.path(path)) for path in artifacts}
-    write_json(job.path(layout.MANIFEST), {"version": 1, **provenance, "artifacts": hashes})
+    manifest = {"version": 1, **provenance, "shrunk_images": _shrunk_images(job)}
+    write_json(job.path(layout.MANIFEST), manifest | {"artifacts": hashes})
     write_lines(job.path(layout.SUMMARY), [*map(_summary, chapters), *map(_bullet, caveats)])
 
 
@@ -123,6 +125,15 @@ def _provenance(job: Job, kinds: Mapping[str, Sequence[Kind]]) -> dict[str, Any]
         },
         "config": needs.config.model_dump(mode="json", exclude_none=True),
     }
+
+
+def _shrunk_images(job: Job) -> dict[str, list[dict[str, Any]]]:
+    """By model, in any of its roles."""
+    shrunk = {
+        name: ShrinkingLog(job.path(layout.SHRINKINGS), name, model).read()
+        for name, model in given(job.spec.config).models.items()
+    }
+    return {name: [s.model_dump() for s in listed] for name, listed in shrunk.items() if listed}
 
 
 def _prompts(job: Job, name: str, kinds: Sequence[Kind]) -> dict[str, Any]:
