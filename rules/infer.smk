@@ -1,30 +1,12 @@
 # Run a model on the originals and variants of one shard. Each has a rule, so its own resources.
 for model in study.config.models:
-    place = study.place("infer", model=model)
-
-    rule:
-        name:
-            f"infer_{model}"
-        input:
-            layout.SAMPLES,
-            layout.INFO,
-            layout.SOURCE_IMAGES,
-            study.variant_samples,
-            place.weights,
-        output:
-            expand(layout.SHARD_PREDICTIONS, model=model, allow_missing=True),
-        log:
-            f"logs/infer/{model}/{{benchmark}}/{{shard}}.log",
-        localrule: place.is_local
-        conda:
-            place.environment
-        threads: place.threads
-        resources:
-            **place.resources(),
-        params:
-            job=study.command("infer", model=model),
-        shell:
-            "{params.job:q} {log:q}"
+    joint_rules.add(
+        "infer",
+        model=model,
+        inputs=[layout.SAMPLES, layout.INFO, layout.SOURCE_IMAGES, study.variant_samples],
+        outputs=expand(layout.SHARD_PREDICTIONS, model=model, allow_missing=True),
+        log=f"logs/infer/{model}/{{benchmark}}/{{shard}}.log",
+    )
 
 
 rule collect:

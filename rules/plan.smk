@@ -24,28 +24,10 @@ rule survey:
         "{params.job:q} {log:q}"
 
 
-place = study.place("plan")
-
-
-rule plan:
-    """Plan every attempt of every operator, for all seeds."""
-    input:
-        layout.SAMPLES,
-        layout.SURVEY,
-        layout.SOURCE_IMAGES,
-        study.cutouts,
-        place.weights,
-    output:
-        expand(layout.PLANS, seed=study.config.seeds, allow_missing=True),
-    log:
-        "logs/plan/{benchmark}/{shard}.log",
-    localrule: place.is_local
-    conda:
-        place.environment
-    threads: place.threads
-    resources:
-        **place.resources(),
-    params:
-        job=study.command("plan"),
-    shell:
-        "{params.job:q} {log:q}"
+# Plan every attempt of every operator, for all seeds.
+joint_rules.add(
+    "plan",
+    inputs=[layout.SAMPLES, layout.SURVEY, layout.SOURCE_IMAGES, study.cutouts],
+    outputs=expand(layout.PLANS, seed=study.config.seeds, allow_missing=True),
+    log="logs/plan/{benchmark}/{shard}.log",
+)

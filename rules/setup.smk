@@ -1,7 +1,9 @@
 from vlb.workflow import layout
+from vlb.workflow.joint import JointRules
 from vlb.workflow.study import one_of, open_study
 
 study = open_study(workflow, config)
+joint_rules = JointRules(study, workflow)
 
 
 wildcard_constraints:

@@ -273,6 +273,10 @@ def test_the_paper_s_study_is_under_a_thousand_jobs_with_gpus_where_needed(tmp_p
     jobs = [job for job in output.split("\n[") if "jobid:" in job]
     gpus = {job.split("rule ")[1].split(":")[0]: job.partition("gres=gpu:")[2][:1] for job in jobs}
     assert 500 < len(jobs) < 1000
+    rules = Counter(job.split("rule ")[1].split(":")[0] for job in jobs)
+    inferring = [count for rule, count in rules.items() if rule.startswith("infer_")]
+    # Once for each of 8 shards and 2 rounds, and the editor also for each of 5 seeds.
+    assert (rules["plan"], rules["judge"], inferring, rules["generate"]) == (8, 16, [8] * 8, 80)
     assert [
         gpus[rule] for rule in ("plan", "judge", "generate", "infer_qwen2-vl", "construct", "score")
     ] == ["4", "2", "1", "1", "", ""]

@@ -1,4 +1,4 @@
-"""Runs one stage: STAGE SPEC [WILDCARD=VALUE ...] LOG."""
+"""Runs one stage: STAGE SPEC [WILDCARD=VALUE ...] LOG. A joint job's SPEC is a roster."""
 
 import gc
 import importlib
@@ -68,14 +68,21 @@ def _run(stage: str, spec: Path, wildcards: dict[str, str]) -> None:
     # These imports are slow enough for a Ctrl-C to fall among them.
     from vlb.config.base import validate
     from vlb.store.files import read_json
+    from vlb.workflow import layout
     from vlb.workflow.catalogue import STAGES
     from vlb.workflow.job import Job, Spec
+    from vlb.workflow.roster import Roster
 
     run = getattr(importlib.import_module(f"vlb.workflow.stages.{STAGES[stage].module}"), stage)
-    job = Job(validate(Spec, read_json(spec)), wildcards)
+    roster = validate(Roster, read_json(spec)) if spec.suffix == layout.ROSTER_SUFFIX else None
+    specs = [member.spec for member in roster.members] if roster else [spec]
+    jobs = [Job(validate(Spec, read_json(path)), wildcards) for path in specs]
     gc.freeze()
     gc.enable()
-    run(job)
+    if roster:
+        roster.run(run, jobs)
+    else:
+        run(*jobs)
 
 
 def _interrupt(*_: object) -> None:

@@ -39,15 +39,19 @@ def _stage_code(name: str) -> str:
 
 
 def write_spec(config: Config, stage: Stage, settings: dict[str, Any]) -> str:
-    """To a file that is named by its hash."""
     seen = _stamps(config, stage, settings)
     if stage.is_download:
         spec = Spec(fingerprints=seen, cache=Path(), **settings)
     else:
         seen |= {"code": _stage_code(stage.name), **plugins.versions()}
         spec = Spec(fingerprints=seen, cache=config.cache_folder, **settings)
-    data = spec.model_dump_json().encode()
-    path = Path(layout.SPECS, f"{sha256(data)[:20]}.json")
+    return write_by_hash(spec.model_dump_json())
+
+
+def write_by_hash(text: str, suffix: str = ".json") -> str:
+    """To a file that is named by its hash."""
+    data = text.encode()
+    path = Path(layout.SPECS, sha256(data)[:20] + suffix)
     if not path.exists():
         write_bytes(path, data)
     return str(path)

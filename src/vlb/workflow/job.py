@@ -2,13 +2,13 @@
 parameter, so no setting can affect a result without also causing a rerun."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from operator import not_
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, Field
 
@@ -68,9 +68,14 @@ def given(setting: T | None) -> T:
 class Job:
     spec: Spec
     wildcards: dict[str, str]
+    staged: Mapping[Path, Path] = field(default_factory=dict, kw_only=True)
+    """In a joint job, where each output is written instead."""
+    loaded: dict[Hashable, object] = field(default_factory=dict, kw_only=True)
+    """The models, which the benchmarks of a joint job share."""
 
     def path(self, pattern: str, **wildcards: Any) -> Path:
-        return Path(pattern.format_map(self.wildcards | wildcards))
+        path = Path(pattern.format_map(self.wildcards | wildcards))
+        return self.staged.get(path, path)
 
     def read(self, pattern: str, kind: type[R], **wildcards: Any) -> Iterator[R]:
         return read_records(self.path(pattern, **wildcards), kind)
@@ -107,8 +112,15 @@ class Job:
             [info.model_copy(update=links)],
         )
 
+    def load_once(self, key: Hashable, load: Callable[[], T]) -> T:
+        """For what is the same whatever the benchmark."""
+        if key not in self.loaded:
+            self.loaded[key] = load()
+        return cast(T, self.loaded[key])
+
     def chat(self, name: str) -> Chat:
-        return Chat(name, self.spec.models[name], self.workspace)
+        settings = self.spec.models[name]
+        return self.load_once(("chat", name), lambda: Chat(name, settings, self.workspace))
 
     @cached_property
     def workspace(self) -> Workspace:

@@ -52,6 +52,9 @@ IMAGE_VECTORS = f"{_WORK}/{{shard}}/vectors.npz"
 NEIGHBOURS = f"{_WORK}/neighbours/{{corpus}}/{{part}}.json"
 SHRINKINGS = "results/work/_shrinkings"
 CORPUS_VECTORS = "results/work/_corpora/{corpus}/{part}"
+# It stands where a benchmark's name does, which cannot begin with '_'.
+JOINT_NAME = "_joint"
+_STAGING = f"results/work/{JOINT_NAME}"
 
 DATASETS = "resources/datasets"
 DOWNLOADED = f"{DATASETS}/{{dataset}}/complete"
@@ -59,6 +62,7 @@ FETCHED_IMAGES = f"{DATASETS}/images-of-{{benchmark}}"
 PINS = "resources/models"
 PIN = f"{PINS}/{{checkpoint}}.json"
 SPECS = ".snakemake/vlb/jobs"
+ROSTER_SUFFIX = ".roster"
 LEDGERS = ".snakemake/vlb/requests"
 
 
@@ -78,6 +82,16 @@ def shard_number(name: str) -> tuple[int, int]:
 
 def partial(path: str) -> str:
     return path.replace("results/", "results/partial/", 1)
+
+
+def staged(path: str) -> str:
+    """Where a joint job writes it."""
+    return path.replace("results/", f"{_STAGING}/", 1)
+
+
+def receipt(log: str) -> str:
+    """Says from which specs a joint job made what it staged for the job with this log."""
+    return log.replace("logs/", f"{_STAGING}/receipts/", 1).removesuffix(".log")
 
 
 def workflow_root() -> Path:

@@ -1,7 +1,8 @@
 """Where each job runs and what it asks for, from the back ends that it uses."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from copy import copy
 from typing import Any
 
 from vlb.config.bootstrap import DiffusionEditor
@@ -49,6 +50,16 @@ class Placement:
         self._benchmarks = (
             [fixed["benchmark"]] if "benchmark" in fixed else [*self._needs.config.benchmarks]
         )
+        self._is_joint = False
+
+    def joined(self, benchmarks: Iterable[str]) -> "Placement":
+        """That of a job that does the work of all these benchmarks."""
+        joint = copy(self)
+        joint._benchmarks, joint._is_joint = list(benchmarks), True
+        return joint
+
+    def has_weights(self, benchmark: str) -> bool:
+        return bool(_weighted(self._sections(benchmark)))
 
     def _target(self, benchmark: str) -> Target:
         return Target(benchmark, model=self._fixed.get("model", ""))
@@ -57,7 +68,8 @@ class Placement:
         return self._stage.sections(self._needs, self._target(benchmark))
 
     def _own(self, wildcards: Wildcards) -> list[object]:
-        return self._sections(self._benchmark(wildcards))
+        names = self._benchmarks if self._is_joint else [self._benchmark(wildcards)]
+        return [section for name in names for section in self._sections(name)]
 
     def _benchmark(self, wildcards: Wildcards) -> str:
         """A job that belongs to no benchmark is the same for all."""
@@ -129,7 +141,9 @@ class Placement:
 
     def _minutes(self, wildcards: Wildcards, attempt: int) -> int:
         is_slow = any(isinstance(s, Weights | Plugged | OpenAIModel) for s in self._own(wildcards))
-        return attempt * (_MODEL_MINUTES if is_slow else _LIGHT_MINUTES)
+        # At most doubled, so that the third try still fits a partition's usual limit of a day.
+        factor = 2 if self._is_joint and len(self._benchmarks) > 1 else 1
+        return attempt * factor * (_MODEL_MINUTES if is_slow else _LIGHT_MINUTES)
 
     def _gres(self, wildcards: Wildcards) -> str | None:
         gpus, kind = self._gpus(wildcards), self._needs.config.cluster.gpu_type

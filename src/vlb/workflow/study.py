@@ -94,16 +94,23 @@ class Study(Needs):
         def arguments(wildcards: Wildcards) -> list[str]:
             own = dict(wildcards.items()) | fixed
             target = Target(**{f.name: own[f.name] for f in fields(Target) if f.name in own})
-            if (stage, target) not in self._specs:
-                settings = STAGES[stage].settings(self, target)
-                self._specs[stage, target] = fingerprints.write_spec(
-                    self.config, STAGES[stage], settings
-                )
-            launcher = str(Path(__file__).with_name("launch.py"))
-            pairs = (f"{name}={value}" for name, value in own.items())
-            return [self._python, "-P", launcher, stage, self._specs[stage, target], *pairs]
+            return self.launch(stage, self.spec(stage, target), own)
 
         return arguments
+
+    def spec(self, stage: str, target: Target) -> str:
+        """The path of the file."""
+        if (stage, target) not in self._specs:
+            settings = STAGES[stage].settings(self, target)
+            self._specs[stage, target] = fingerprints.write_spec(
+                self.config, STAGES[stage], settings
+            )
+        return self._specs[stage, target]
+
+    def launch(self, stage: str, spec: str, wildcards: dict[str, str]) -> list[str]:
+        launcher = str(Path(__file__).with_name("launch.py"))
+        pairs = (f"{name}={value}" for name, value in wildcards.items())
+        return [self._python, "-P", launcher, stage, spec, *pairs]
 
     def all_weights(self) -> list[str]:
         return [layout.PIN.format(checkpoint=each.slug) for each in all_checkpoints(self)]

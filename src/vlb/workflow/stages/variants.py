@@ -1,6 +1,7 @@
 """Stages that make, judge and select variants."""
 
 from collections import Counter
+from functools import partial
 from itertools import product
 
 from vlb.audit.review.decisions import vetoed
@@ -17,8 +18,10 @@ from vlb.bootstrap.selection import probed
 from vlb.bootstrap.selection import select as select_variants
 from vlb.bootstrap.survey import Surveyor, images_in_use
 from vlb.bootstrap.templates import Templates
+from vlb.config.bootstrap import CompositeEditor, EditorSettings
 from vlb.grouping import group_by
 from vlb.models.editors.cutouts import Cutout
+from vlb.models.editors.jobs import Editor
 from vlb.models.editors.painter import Painter, make_editor
 from vlb.models.embedder import Embedder
 from vlb.operators.core.cluster import Cluster, clusters_of
@@ -43,6 +46,14 @@ def _kit(job: Job) -> Kit:
     return Kit(settings, job.workspace, cutouts, lambda: job.read(layout.SAMPLES, Sample))
 
 
+def _editor(job: Job, name: str | None, settings: EditorSettings, kit: Kit) -> Editor:
+    make = partial(make_editor, settings, job.workspace, kit.cutouts)
+    # The composite editor has no weights, and pastes the benchmark's own cut-outs.
+    if isinstance(settings, CompositeEditor):
+        return make()
+    return job.load_once(("editor", name), make)
+
+
 def survey(job: Job) -> None:
     settings = given(job.spec.bootstrap)
     surveyor = Surveyor(settings, needs_of(job.operators, settings), job.workspace)
@@ -65,9 +76,7 @@ def generate(job: Job) -> None:
     settings, workspace, kit = given(job.spec.bootstrap), job.workspace, _kit(job)
     editors = [(None, settings.editor), *settings.editors.items()]
     painters = {
-        name: Painter(
-            name or editor.backend, make_editor(editor, workspace, kit.cutouts), workspace
-        )
+        name: Painter(name or editor.backend, _editor(job, name, editor, kit), workspace)
         for name, editor in editors
     }
     clusters = {cluster.name: cluster for cluster in _clusters(job, layout.SURVEY)}
@@ -79,7 +88,7 @@ def generate(job: Job) -> None:
             [1] if is_first else range(2, settings.attempts + 1),
             None if is_first else rounds.still_open(job.read(layout.JUDGED, Attempt, round=1)),
             Generator(painters, kit),
-            make_gates(settings, workspace),
+            job.load_once("gates", lambda: make_gates(settings, workspace)),
             settings.judge,
         )
     )

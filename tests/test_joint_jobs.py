@@ -1,0 +1,89 @@
+"""A served model loads once per shard and round, and benchmarks still rerun one by one."""
+
+import re
+from collections import Counter
+
+import pytest
+from support import stand_in_vllm
+from support.project import Project, lines
+from support.server import ScriptedServer
+
+
+class Served(Project):
+    """Two benchmarks, with a judge and a tested model that the stand-in for vLLM serves."""
+
+    def __init__(self, folder, server):
+        super().__init__(folder, server)
+        command = stand_in_vllm.install(folder)
+        for name in ("referee", "pupil"):
+            (folder / name).mkdir()
+            (folder / name / "config.json").write_text(f'"{name}"')
+        toy = self.config["benchmarks"]["toy"] | {"limit": 2}
+        self.config = {
+            "benchmarks": {"toy": toy, "other": toy | {"seed": 1, "splits": ["random"]}},
+            "variants": ["V3"],
+            "models": {
+                name: {"backend": "vllm", "model": name, "command": command, "args": ["scripted"]}
+                for name in ("referee", "pupil")
+            },
+            "evaluate": ["pupil"],
+            "bootstrap": {"judge": "referee"},
+        }
+
+    def take_loads(self):
+        starts = self.folder / "starts.jsonl"
+        served = [start["arguments"][1] for start in lines(starts)]
+        starts.write_text("")
+        return Counter(path.rpartition("/")[2] for path in served)
+
+    def written_for(self, benchmark):
+        """When each of its files was written."""
+        files = (path for path in self.results.rglob("*") if path.is_file())
+        return {p: p.stat().st_mtime_ns for p in files if {benchmark} & {p.stem, *p.parts}}
+
+    def due(self, *arguments):
+        """The count of a dry run's jobs by rule."""
+        table = self.run("predictions", "--dry-run", *arguments).partition("total")[0]
+        return {rule: int(n) for rule, n in re.findall(r"^(\S+) +(\d+)$", table, re.MULTILINE)}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    with ScriptedServer() as server:
+        study = Served(tmp_path_factory.mktemp("joint"), server)
+        study.run("predictions")
+        study.first_loads = study.take_loads()
+        yield study
+
+
+def test_each_model_loads_once_for_two_benchmarks(study):
+    assert study.first_loads == {"referee": 1, "pupil": 1}
+    for name in study.config["benchmarks"]:
+        statuses = [sample["variant"]["status"] for sample in study.variants("V3", benchmark=name)]
+        assert statuses == ["accepted"] * 12
+        replies = lines(study.results / f"predictions/pupil/{name}.jsonl")[:12]
+        samples = lines(study.results / f"benchmarks/{name}/samples.jsonl")
+        assert [[r["reply"].lower().strip(".")] for r in replies] == [s["answers"] for s in samples]
+
+
+def test_a_new_benchmark_and_a_new_prompt_share_a_load_and_leave_the_third_alone(study):
+    benchmarks, before = study.config["benchmarks"], study.written_for("toy")
+    calls_before = len((study.folder / "calls.txt").read_text())
+    benchmarks["twin"] = benchmarks["toy"] | {"prompt": {"template": "{question} Be brief."}}
+    benchmarks["other"] |= {"prompt": {"template": "{question} Be sure."}}
+    study.run("predictions")
+    assert study.written_for("toy") == before
+    # The twin's variants were judged before, so only the questions in a new prompt are asked.
+    assert study.take_loads() == {"pupil": 1}
+    assert len((study.folder / "calls.txt").read_text()) - calls_before == 2 * 24
+    assert study.due() == {}
+
+
+def test_what_no_spec_foretells_reruns_one_benchmark_s_own_job(study):
+    (study.results / "predictions/pupil/toy.jsonl").unlink()
+    (study.results / "work/toy/1of1/predictions/pupil.jsonl").unlink()
+    before = study.written_for("other")
+    assert "benchmark=toy" in study.run("predictions").partition("rule infer_pupil")[2]
+    assert study.written_for("other") == before
+    assert study.take_loads() == {}
+    assert len(lines(study.results / "predictions/pupil/toy.jsonl")) == 24
