@@ -1,11 +1,11 @@
-"""A shard's start-up beside a million unrelated replies, and a dry run of the paper's study."""
+"""A shard's start-up beside a million unrelated replies."""
 
 import os
 import shutil
 import time
 
 import numpy as np
-from common import ROOT, vlb, work
+from common import vlb, work
 
 from vlb.config.models import OpenAIModel
 from vlb.hashing import digest
@@ -18,19 +18,6 @@ PER_IMAGE, REPLY = 18, {"text": "Yes.", "prompt_tokens": 93, "reply_tokens": 2}
 
 def main():
     folder = work("cache-size")
-    seconds, _ = vlb(
-        "run",
-        ROOT / "config/paper.yaml",
-        "--",
-        "--profile",
-        "slurm",
-        "--dry-run",
-        "--quiet",
-        "rules",
-        "reason",
-        folder=folder,
-    )
-    print(f"dry run of paper.yaml: {seconds:.1f} s")
     workspace = Workspace.at(folder / "images", folder / "cache", folder / "pins")
     # Every request is cached, so this address is never contacted.
     chat = Chat(
