@@ -17,6 +17,7 @@ from typing import Any
 from vlb.hashing import digest
 from vlb.store.files import read_json
 from vlb.workflow import fingerprints, layout
+from vlb.workflow.catalogue import STAGES
 from vlb.workflow.roster import Member, Roster
 from vlb.workflow.specs import Target
 from vlb.workflow.study import Study, Wildcards, one_of
@@ -120,8 +121,13 @@ class JointRule:
             *(["select"] if study.has_variants_to_make(benchmark) else ()),
         ]
         earlier = stages[: stages.index(self.stage)] if self.stage in stages else stages
-        specs = [study.spec(stage, Target(benchmark)) for stage in earlier]
-        return digest(specs, study.spec(self.stage, Target(benchmark, **self._fixed)))
+        target = Target(benchmark, **self._fixed)
+        checkpoints = STAGES[self.stage].checkpoints(study, target)
+        return digest(
+            [study.spec(stage, Target(benchmark)) for stage in earlier],
+            [study.spec("fetch_weights", Target(checkpoint=each.slug)) for each in checkpoints],
+            study.spec(self.stage, target),
+        )
 
     def _is_staged(self, benchmark: str, lineage: str) -> bool:
         return all(
