@@ -6,18 +6,25 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # Many containers set it, and each job would then compile the whole package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test test-gpu test-slow test-slurm test-wheel lint generated pins
+.PHONY: setup demo test test-all test-gpu test-slow test-slurm test-wheel lint generated pins
 
 setup: .venv/.installed
 
 demo: setup
 	@$(BIN)/vlb run config/config.yaml
 
+# Files are handed out in the order that tests/conftest.py gives them.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
 test: setup
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
 
 test-slow: setup
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
+	$(PYTEST) -m slow
+
+# Both of the above in one session, so that they share their studies and no core waits between them.
+test-all: setup
+	$(PYTEST) -m "not slurm and not gpu"
 
 # Every CUDA path, with tiny random weights. VLB_TEST_DEVICE=cpu rehearses it without a GPU.
 test-gpu: setup
@@ -25,7 +32,7 @@ test-gpu: setup
 
 # Starts a one-node SLURM, which takes root and Debian's slurmctld, slurmd, slurm-client and munge.
 test-slurm: setup
-	tests/slurm.sh $(BIN)/pytest -m slurm
+	tests/slurm.sh env OMP_NUM_THREADS=1 $(BIN)/pytest -m slurm $$(grep -l mark.slurm tests/*.py)
 
 test-wheel: setup
 	tests/wheel.sh $(UV)

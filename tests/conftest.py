@@ -1,5 +1,6 @@
 import os
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,18 @@ sys.dont_write_bytecode = False
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The files that run the workflow most come first, so that both workers end on quick ones."""
+    runs = Counter({item.path: 1 for item in items if hasattr(item.module, "Project")})
+    runs.update(
+        item.path
+        for item in items
+        if "project" in item.fixturenames or {"slow", "real_model"} & set(item.keywords)
+    )
+    items.sort(key=lambda item: -runs[item.path])
 
 
 @pytest.fixture(scope="session")

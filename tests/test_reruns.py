@@ -69,19 +69,6 @@ def cost(study):
 
 
 @pytest.mark.slow
-def test_touching_resharding_and_deleting_results_cost_nothing(study):
-    before = study.artifacts()
-    (study.shapes.images / "0000.png").touch()
-    study.config["models"]["seer"]["concurrency"] = 2
-    study.config["shards"] = 2
-    assert cost(study) == (0, 0, 0)
-    del study.config["shards"]
-    shutil.rmtree(study.results)
-    assert cost(study) == (0, 0, 0)
-    assert study.artifacts() == before
-
-
-@pytest.mark.slow
 def test_a_deleted_image_is_put_back_for_nothing(study):
     sha = study.variants("V3")[0]["parts"][0]["sha256"]
     path = study.results / f"images/{sha[:2]}/{sha}.png"
@@ -100,15 +87,6 @@ def test_scoring_code_and_the_parser_only_rescore(study):
     assert cost(study) == (0, 0, 0)
     assert "rule score" in study.output
     assert "rule infer" not in study.output
-
-
-@pytest.mark.slow
-def test_one_pixel_costs_exactly_its_image(study):
-    path = study.shapes.images / study.variants("V3")[0]["cluster"]
-    image = Image.open(path).copy()
-    image.putpixel((80, 60), (1, 2, 3))
-    image.save(path)
-    assert cost(study) == (6, 12, 1)
 
 
 @pytest.mark.slow
@@ -133,6 +111,29 @@ def test_additions_cost_only_what_is_new(study):
     study.config["models"]["second"] = study.server.settings(model="second")
     study.config["benchmarks"]["twin"] = study.config["benchmarks"]["toy"] | {"variants": []}
     assert cost(study) == (3 * 24, 3 * 24 + 5 * 24, 4)
+
+
+# These two come last: after them the images have new stamps, so every job reruns in every test.
+@pytest.mark.slow
+def test_one_pixel_costs_exactly_its_image(study):
+    path = study.shapes.images / study.variants("V3")[0]["cluster"]
+    image = Image.open(path).copy()
+    image.putpixel((80, 60), (1, 2, 3))
+    image.save(path)
+    assert cost(study) == (6, 12, 1)
+
+
+@pytest.mark.slow
+def test_touching_resharding_and_deleting_results_cost_nothing(study):
+    before = study.artifacts()
+    (study.shapes.images / "0000.png").touch()
+    study.config["models"]["seer"]["concurrency"] = 2
+    study.config["shards"] = 2
+    assert cost(study) == (0, 0, 0)
+    del study.config["shards"]
+    shutil.rmtree(study.results)
+    assert cost(study) == (0, 0, 0)
+    assert study.artifacts() == before
 
 
 @pytest.mark.slow
