@@ -42,7 +42,7 @@ def plan_schemas():
     from vlb.bootstrap.model_planner import reply_schema
     from vlb.config.bootstrap import Bootstrap
     from vlb.operators.core.cluster import Cluster
-    from vlb.operators.core.tasks import Kit, Task
+    from vlb.operators.core.tasks import Kit, Query, Task
     from vlb.recipes import TEXTUAL, VISUAL
     from vlb.records import Depiction, ImagePart, Region, Sample, Scene
     from vlb.registry import OPERATORS
@@ -56,9 +56,11 @@ def plan_schemas():
         regions = [Region(id=1, label="cup", box=(0, 0, 9, 9))]
         scene = Scene(sha256=sha, width=64, height=64, annotated=True, regions=regions)
         for name in (*VISUAL, *TEXTUAL):
-            task = Task(Cluster("1", [sample], {sha: scene}), name, 0, 1, ("1",), image=sha)
-            query = OPERATORS[name].query(task, Kit(Bootstrap(), workspace))
-            yield reply_schema(name, *query.fields.items())[1]
+            cluster = Cluster("1", [sample], {sha: scene})
+            task = Task(cluster, name, 0, 1, ("1",), image=sha if name in VISUAL else "")
+            query = OPERATORS[name].query(task, Kit(Bootstrap(editor="powerpaint"), workspace))
+            if isinstance(query, Query):
+                yield reply_schema(name, *query.fields.items())[1]
 
 
 def main(python):

@@ -3,6 +3,8 @@ channels:
 - conda-forge
 dependencies:
 - python=3.11
+- gcc=14
+- llguidance=1.7.0
 - pip
 - pip:
   - absl-py==2.5.1
@@ -42,7 +44,6 @@ dependencies:
   - kiwisolver==1.5.1
   - lazy-importer==0.1.0
   - lazy-loader==0.6
-  - llguidance==1.9.1
   - markdown-it-py==4.4.0
   - markupsafe==3.0.4
   - matplotlib==3.11.2

@@ -3,6 +3,8 @@ channels:
 - conda-forge
 dependencies:
 - python=3.11
+- gcc=14
+- llguidance=1.7.0
 - pip
 - pip:
   - absl-py==2.5.1
@@ -39,7 +41,6 @@ dependencies:
   - kernels==0.19.3
   - kiwisolver==1.5.1
   - lazy-loader==0.6
-  - llguidance==1.9.1
   - markdown-it-py==4.4.0
   - markupsafe==3.0.4
   - matplotlib==3.11.2

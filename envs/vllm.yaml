@@ -3,6 +3,9 @@ channels:
 - conda-forge
 dependencies:
 - python=3.11
+- gcc=14
+- llguidance=1.7.0
+- gxx=14
 - pip
 - pip:
   - absl-py==2.5.1
@@ -80,7 +83,6 @@ dependencies:
   - kiwisolver==1.5.1
   - lark==1.2.2
   - lazy-loader==0.6
-  - llguidance==1.7.6
   - llvmlite==0.47.0
   - loguru==0.8.0
   - markdown-it-py==4.4.0
@@ -206,6 +208,7 @@ dependencies:
   - tifffile==2026.3.3
   - tiktoken==0.14.0
   - tilelang==0.1.12
+  - timm==1.0.32
   - tokenizers==0.23.3
   - tokenspeed-mla==2.0.3
   - tokenspeed-triton==3.9.10.post20261216

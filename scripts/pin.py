@@ -8,7 +8,17 @@ from pathlib import Path
 import yaml
 
 REQUIREMENTS = Path("envs/requirements.txt")
-VLLM = "vllm==0.35.0"
+# vLLM builds DeepSeek-VL2's vision tower with timm, but does not require it.
+VLLM = ["vllm==0.35.0", "timm"]
+# RHEL 8, which many clusters run, has glibc 2.28.
+PLATFORM = "x86_64-manylinux_2_28"
+# Its wheels need glibc 2.31, so conda's build takes their place.
+LLGUIDANCE = "1.7.0"
+# Triton compiles C at run time, and vLLM C++ too. A compute node may have no compiler.
+FOR_MODELS = ["gcc=14", f"llguidance={LLGUIDANCE}"]
+FOR_VLLM = [*FOR_MODELS, "gxx=14"]
+# Any other package that has no wheel for the platform stops the pinning.
+WITHOUT_WHEELS = ["docopt", "llguidance", "rouge-score"]
 HEADER = "# Written by `make pins`. Rules bring vlb themselves, so it holds other packages only.\n"
 
 
@@ -18,9 +28,16 @@ def resolve(*arguments, given=()):
     return subprocess.check_output(command, input="\n".join(given), text=True).splitlines()
 
 
-def write_environment(name, packages, *options):
-    pins = resolve("-", "--python-platform", "x86_64-manylinux_2_39", *options, given=packages)
-    content = {"channels": ["conda-forge"], "dependencies": ["python=3.11", "pip", {"pip": pins}]}
+def write_environment(name, packages, from_conda, *options):
+    options += ("--python-platform", PLATFORM, "--no-emit-package", "llguidance")
+    options += ("--only-binary", ":all:", "--no-binary", ",".join(WITHOUT_WHEELS))
+    dependencies = [
+        "python=3.11",
+        *from_conda,
+        "pip",
+        {"pip": resolve("-", *options, given=packages)},
+    ]
+    content = {"channels": ["conda-forge"], "dependencies": dependencies}
     Path(f"envs/{name}.yaml").write_text(HEADER + yaml.safe_dump(content))
 
 
@@ -28,9 +45,14 @@ resolve("pyproject.toml", "--universal", "--all-extras", "--group", "dev", "-o",
 project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
 # Snakemake runs outside a job's environment.
 core = [package for package in project["dependencies"] if not package.startswith("snakemake")]
+# vlb has no use for it, but with --sdm conda any change of core.yaml would rerun the downloads,
+# and so move every user's pins to the newest weights.
+core.append("openai")
 models = core + project["optional-dependencies"]["models"]
 edit = models + [p for p in project["optional-dependencies"]["edit"] if not p.startswith("vlb")]
-for name, packages in (("core", core), ("models", models), ("edit", edit)):
-    write_environment(name, packages, "--constraints", REQUIREMENTS)
+constraints = ("--constraints", REQUIREMENTS)
+write_environment("core", core, [], *constraints)
+write_environment("models", models, FOR_MODELS, *constraints)
+write_environment("edit", edit, FOR_MODELS, *constraints)
 # vLLM pins its own torch and numpy.
-write_environment("vllm", [*core, VLLM])
+write_environment("vllm", [*core, *VLLM, f"llguidance=={LLGUIDANCE}"], FOR_VLLM)
