@@ -1,6 +1,8 @@
 import hashlib
 import io
 import json
+import ssl
+import subprocess
 import zipfile
 from types import SimpleNamespace
 
@@ -94,6 +96,20 @@ def test_a_failed_download_names_its_cause_and_leaves_no_file(site, tmp_path, pl
     with pytest.raises(VlbError, match=cause):
         fetch(site, tmp_path)
     assert not (tmp_path / "file").exists()
+
+
+def test_a_bad_certificate_is_refused_and_a_file_placed_by_hand_will_do(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -nodes -subj /CN=x -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with serving(Handler, tls=context) as url:
+        site = SimpleNamespace(url=url)
+        with pytest.raises(VlbError, match=r"its host's certificate is not valid.*'mirror'"):
+            fetch(site, tmp_path)
+        (tmp_path / "file").write_bytes(CONTENT)
+        assert fetch(site, tmp_path).read_bytes() == CONTENT
 
 
 def test_mirrors():

@@ -275,6 +275,17 @@ def test_the_other_source_will_do_and_its_checksum_is_checked(mirror, workspace,
     assert [s.id for s in api.samples(fetched({"dataset": "mmmu"}, mirror, workspace))] == ["1"]
 
 
+def test_seed_bench_s_second_source_gives_its_image_questions(mirror, workspace):
+    choices = {f"choice_{letter}": letter * 2 for letter in "abcd"}
+    row = {"question": "Who?", **choices, "answer": "B", "image": [picture()]}
+    rows = [row | {"question_id": kind, "data_type": kind} for kind in ("image", "video")]
+    mirror.repositories[DATASETS["seed"].hub.id] = {
+        "data/test-00000-of-00001.parquet": parquet(rows)
+    }
+    (sample,) = api.samples(fetched({"dataset": "seed"}, mirror, workspace))
+    assert (sample.id, len(sample.images), len(sample.options)) == ("image", 1, 4)
+
+
 def test_an_image_folder_and_class_labels(mirror, workspace):
     listing = json.dumps({"file_name": "a.png", "question": "Dark?", "answer": "yes"}).encode()
     mirror.repositories["org/folder"] = {

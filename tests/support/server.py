@@ -41,11 +41,13 @@ class Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serving(handler, port=0):
+def serving(handler, port=0, tls=None):
     server = Server(("127.0.0.1", port), handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     try:
-        yield f"http://127.0.0.1:{server.server_port}"
+        yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
     finally:
         server.shutdown()
         server.server_close()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from vlb.benchmarks.core.definition import Definition
 from vlb.benchmarks.core.downloads import vlmevalkit_table
+from vlb.config.benchmarks import HubTable
 from vlb.inference.styles import BY_LETTER, Style
 from vlb.registry import BENCHMARKS, DATASETS
 from vlb.scoring import vlmevalkit
@@ -23,6 +24,9 @@ class SeedBench(Definition):
 
 DATASETS.add(
     vlmevalkit_table(
-        "seed", "benchmarks/SEEDBench/SEEDBench_IMG.tsv", "68017231464752261a2526d6ca3a10c0"
+        "seed",
+        "benchmarks/SEEDBench/SEEDBench_IMG.tsv",
+        "68017231464752261a2526d6ca3a10c0",
+        otherwise=HubTable(id="lmms-lab-encoder/SEED-Bench", split=["test"]),
     )
 )

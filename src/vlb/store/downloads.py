@@ -74,6 +74,11 @@ class Downloader:
                 )
             except (_Interrupted, requests.RequestException, urllib3.exceptions.HTTPError) as error:
                 problem = str(error) if isinstance(error, _Interrupted) else _cause(error)
+                if "CERTIFICATE_VERIFY_FAILED" in problem:
+                    raise VlbError(
+                        f"cannot download {url}: its host's certificate is not valid ({problem}). "
+                        f"The 'mirror' setting can name another source"
+                    ) from None
             size = part.stat().st_size if part.exists() else 0
             # A try that got further than any before is progress, not a failure.
             failures, furthest = failures + (size <= furthest), max(size, furthest)
