@@ -14,7 +14,7 @@ from vlb.store.workspace import Workspace
 # Everything from here up is cached, so that a change of threshold costs no call.
 LOWEST_SCORE = 0.02
 # The first release's keys name no behaviour. Update this only after a change that alters no result.
-_AS_FIRST_RELEASED = "713a77caa0bc0a39"
+_AS_FIRST_RELEASED = "7c72d62fd685de0a"
 
 
 class Detector:
@@ -69,7 +69,7 @@ class Detector:
             if queries
             else processor.post_process_object_detection
         )
-        outputs = model(**inputs.to(model.device))
+        outputs = model(**inputs.to(model.device, model.dtype))
         found = read(outputs, threshold=LOWEST_SCORE, target_sizes=[(height, width)])[0]
         names = self._vocabulary or model.config.id2label
         rows = zip(*(found[key].tolist() for key in ("scores", "labels", "boxes")), strict=True)

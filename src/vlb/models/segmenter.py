@@ -68,7 +68,11 @@ class Segmenter:
         with loading(self._settings.checkpoint or self._settings.model) as transformers:
             if self._settings.checkpoint:
                 return _MetaSam(path, device)
-            return _HubSam(transformers.pipeline("mask-generation", model=str(path), device=device))
+            # In half precision, the pipeline's filter of overlapping masks fails.
+            pipeline = transformers.pipeline(
+                "mask-generation", model=str(path), device=device, dtype="float32"
+            )
+            return _HubSam(pipeline)
 
 
 def _stored(bitmaps: Sequence[Bitmap]) -> list[dict[str, Any]]:
