@@ -1,6 +1,7 @@
 """Takes the place of the `vllm` program, which cannot run without a GPU.
 
-The first further argument says how: `scripted`, `crash`, or `real`, for `transformers serve`.
+The first further argument says how: `scripted`; `crash`, with the file `crash.log` if there is
+one; `slow`, which never gets ready; or `real`, for `transformers serve`.
 """
 
 import json
@@ -22,6 +23,20 @@ def install(folder):
     return str(program)
 
 
+def plan(call):
+    """Boxes the doctor's red rectangle, or else the middle of the picture, in thousandths."""
+    box = (400, 400, 600, 600)
+    if "rectangle" in call.text:
+        is_red = call.pixels[0][..., 1] < 128
+        (left, right), (top, bottom) = (
+            (1000 * line.nonzero()[0][[0, -1]] // len(line)).tolist()
+            for line in (is_red.any(axis=0), is_red.any(axis=1))
+        )
+        box = (left, top, right, bottom)
+    sides = dict(zip(("left", "top", "right", "bottom"), box, strict=True))
+    return json.dumps({"object": "toaster", "context": "A field.", **sides})
+
+
 def main(arguments):
     from support.server import Raw, ScriptedServer, looks_at_shapes
 
@@ -32,9 +47,15 @@ def main(arguments):
             "arguments": arguments,
             "key": key,
             "gpus": os.environ.get("CUDA_VISIBLE_DEVICES"),
+            "cuda_home": os.environ.get("CUDA_HOME"),
+            "engine_timeout": os.environ.get("VLLM_ENGINE_READY_TIMEOUT_S"),
         }
         print(json.dumps(seen), file=file)
     port = arguments[arguments.index("--port") + 1]
+    if arguments[-1] == "slow":
+        signal.pause()
+    if arguments[-1] == "crash" and (record / "crash.log").exists():
+        sys.exit((record / "crash.log").read_text())
     if arguments[-1] == "crash":
         sys.exit(f"started with {key}\nCUDA out of memory")
     if arguments[-1] == "real":
@@ -59,6 +80,10 @@ def main(arguments):
     def script(call):
         if call.headers["authorization"] != f"Bearer {key}":
             return Raw(401, {})
+        if "response_format" in call.body:
+            return plan(call)
+        if call.is_verdict:
+            return looks_at_shapes(call)
         log = record / "calls.txt"
         # A test that has made the file `stall` gets the chance to interrupt the job here.
         while (record / "stall").exists() and log.exists() and len(log.read_text()) >= 6:

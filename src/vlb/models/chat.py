@@ -52,6 +52,10 @@ class Chat:
         self._sent_images = FittedImages(workspace, Limits.of(settings))
         self._images_by_count: dict[int, FittedImages] = {}
 
+    @property
+    def settings(self) -> ChatModel:
+        return self._settings
+
     def ask(self, requests: Iterable[Request]) -> list[Reply]:
         replies = self._replies([self._with_model_s_limit(request) for request in requests])
         self._log_shrinkings({s for reply in replies for s in reply.shrinkings})
@@ -220,7 +224,8 @@ class Chat:
                 return TransformersBackend(settings, folders, workspace.images)
         from vlb.models.vllm_server import VllmBackend
 
-        return VllmBackend(settings, folders[0], self._sent_images, self._controls)
+        log_path = workspace.job_log and workspace.job_log.with_suffix(f".vllm-{self.name}.log")
+        return VllmBackend(settings, folders[0], self._sent_images, self._controls, log_path)
 
 
 def api_key(settings: OpenAIModel) -> str:

@@ -3,14 +3,14 @@
 import atexit
 import ctypes
 import json
+import math
 import os
+import re
 import secrets
 import shutil
 import signal
 import socket
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -21,14 +21,17 @@ from vlb.config.models import VllmModel
 from vlb.errors import VlbError
 from vlb.models.budget import Budget
 from vlb.models.connection import Endpoint
+from vlb.models.gpus import dotted, vllm_cuda, vllm_program
 from vlb.models.openai_api import OpenAIBackend
 from vlb.models.requests import Reply, Request
 from vlb.models.triage import Controls
+from vlb.models.vllm_log import ServerLog
 from vlb.progress import log
 from vlb.store.images import ImageStore
 
 _HOST = "127.0.0.1"
-_LOG_LINES, _GRACE_SECONDS, _GRACE_AFTER_CTRL_C = 20, 20, 1
+_GRACE_SECONDS, _GRACE_AFTER_CTRL_C = 20, 1
+_MOST_TIMEOUT_FACTOR = 3
 _PR_SET_PDEATHSIG = 1
 
 
@@ -51,24 +54,50 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def _without_unsuitable_nvcc(settings: VllmModel) -> dict[str, str]:
+    """FlashInfer compiles with any nvcc that it finds. With none, vLLM uses its own kernels."""
+    home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH")
+    on_path = None if home else shutil.which("nvcc")
+    nvcc = on_path or shutil.which(Path(home or "/usr/local/cuda", "bin", "nvcc"))
+    cuda = vllm_cuda(settings)
+    if nvcc is None or cuda is None:
+        return {}
+    said = subprocess.run([nvcc, "--version"], capture_output=True, text=True).stdout
+    if re.search(rf"release {cuda[0]}\.", said):
+        return {}
+    log.warning(
+        "warning: %s is not for CUDA %s, so vLLM runs without FlashInfer's kernels",
+        nvcc,
+        dotted(cuda),
+    )
+    return {"CUDA_HOME": os.devnull}
+
+
 class _Server:
-    def __init__(self, settings: VllmModel, folder: Path, images: int) -> None:
-        search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-        program = shutil.which(os.path.expanduser(settings.command), path=search)
-        if program is None:
-            raise VlbError(
-                f"'{settings.command}' was not found; run with --sdm conda, or set 'command'"
-            )
+    def __init__(
+        self, settings: VllmModel, folder: Path, images: int, log_path: Path | None
+    ) -> None:
+        program = vllm_program(settings)
         self.images, self._port, key = images, _free_port(), secrets.token_hex(24)
         self.endpoint = Endpoint(f"http://{_HOST}:{self._port}/v1", str(folder), key, is_ours=True)
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._log = ServerLog(log_path)
+        # Like a retried job's time and memory, it is doubled and then tripled.
+        factor = min(1 + self._log.earlier_timeouts, _MOST_TIMEOUT_FACTOR)
+        self._startup_seconds = factor * settings.startup_timeout
+        environment = {
+            # vLLM's own limit, of ten minutes, would come before ours.
+            "VLLM_ENGINE_READY_TIMEOUT_S": str(math.ceil(self._startup_seconds)),
+            **os.environ,
+            **_without_unsuitable_nvcc(settings),
+            # In the environment the key is hidden from other users' process lists.
+            "VLLM_API_KEY": key,
+        }
         prctl = getattr(ctypes.CDLL(None), "prctl", None)
         self._process = subprocess.Popen(
             [program, *serve_arguments(settings, folder, self._port, images)],
-            # In the environment the key is hidden from other users' process lists.
-            env=os.environ | {"VLLM_API_KEY": key},
+            env=environment,
             stdin=subprocess.DEVNULL,
-            stdout=self._log,
+            stdout=self._log.file,
             stderr=subprocess.STDOUT,
             process_group=0,
             # Even a job that is killed outright then takes its server with it.
@@ -76,14 +105,15 @@ class _Server:
         )
         atexit.register(self.stop)
 
-    def wait_until_ready(self, seconds: float) -> None:
-        deadline = time.monotonic() + seconds
+    def wait_until_ready(self) -> None:
+        deadline = time.monotonic() + self._startup_seconds
         while not self._is_healthy():
             if self._process.poll() is not None:
                 raise self.failure(f"vllm serve stopped with status {self._process.returncode}")
             if time.monotonic() > deadline:
+                self._log.note_timeout()
                 raise self.failure(
-                    f"vllm serve was not ready after {seconds:g} s (startup_timeout)"
+                    f"vllm serve was not ready after {self._startup_seconds:g} s (startup_timeout)"
                 )
             time.sleep(0.25)
 
@@ -96,12 +126,7 @@ class _Server:
             return False
 
     def failure(self, what: str) -> VlbError:
-        size = os.fstat(self._log.fileno()).st_size
-        tail = os.pread(self._log.fileno(), 1 << 14, max(0, size - (1 << 14))).decode(
-            errors="replace"
-        )
-        lines = tail.replace(self.endpoint.key, "***").splitlines()[-_LOG_LINES:]
-        return VlbError("\n  ".join([f"{what}. The server's log ends:", *lines]))
+        return VlbError(self._log.explain(what, secret=self.endpoint.key))
 
     def stop(self, grace: float = _GRACE_SECONDS) -> None:
         """The whole group goes: vLLM's workers hold the GPUs, and can outlive their parent."""
@@ -115,10 +140,15 @@ class _Server:
 
 class VllmBackend:
     def __init__(
-        self, settings: VllmModel, folder: Path, images: ImageStore, controls: Controls
+        self,
+        settings: VllmModel,
+        folder: Path,
+        images: ImageStore,
+        controls: Controls,
+        log_path: Path | None = None,
     ) -> None:
         self._settings, self._folder, self._images = settings, folder, images
-        self._controls = controls
+        self._controls, self._log_path = controls, log_path
         self._server: _Server | None = None
 
     def answer(self, groups: Sequence[Sequence[Request]]) -> Iterator[dict[Request, Reply]]:
@@ -133,8 +163,8 @@ class VllmBackend:
         if self._server is None or self._server.images < images:
             self.close()
             log.info("starting vllm serve for %s", self._settings.model)
-            self._server = _Server(self._settings, self._folder, images)
-            self._server.wait_until_ready(self._settings.startup_timeout)
+            self._server = _Server(self._settings, self._folder, images, self._log_path)
+            self._server.wait_until_ready()
         client = OpenAIBackend(
             self._settings, self._server.endpoint, self._images, Budget(), self._controls
         )

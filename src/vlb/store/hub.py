@@ -75,6 +75,32 @@ class Hub:
             return Path(checkpoint.source)
         return _snapshot(checkpoint, self.revision(checkpoint), offline_first=True)
 
+    def weight_files(self, checkpoint: Checkpoint) -> list[Path]:
+        """One copy of the weights, as far as they are on this disk. Nothing is downloaded."""
+        folder = Path(checkpoint.source)
+        if not checkpoint.is_local:
+            if not self.pin_path(checkpoint).exists():
+                return []
+            from huggingface_hub.constants import HF_HUB_CACHE
+
+            repository = "--".join(["models", *checkpoint.source.split("/")])
+            commit = read_record(self.pin_path(checkpoint), Pin).revision
+            folder = Path(HF_HUB_CACHE, repository, "snapshots", commit)
+        if folder.is_file():
+            return [folder]
+        for pattern in _weight_patterns(checkpoint):
+            files = [f for f in folder.glob(pattern) if checkpoint.variant or ".fp16" not in f.name]
+            if files:
+                return sorted(filter(Path.exists, files))
+        return []
+
+
+def _weight_patterns(checkpoint: Checkpoint) -> tuple[str, str]:
+    stem = ("*/*" if checkpoint.pipeline else "*") + (
+        f".{checkpoint.variant}*" if checkpoint.variant else ""
+    )
+    return f"{stem}.safetensors", f"{stem}.bin"
+
 
 def _snapshot(checkpoint: Checkpoint, revision: str | None, offline_first: bool) -> Path:
     """Fetch one copy of the weights: safetensors where the repository has them."""
@@ -92,14 +118,11 @@ def _snapshot(checkpoint: Checkpoint, revision: str | None, offline_first: bool)
             )
         )
 
-    stem = ("*/*" if checkpoint.pipeline else "*") + (
-        f".{checkpoint.variant}*" if checkpoint.variant else ""
-    )
     failure = "it holds no weights" + (
         f" of variant {checkpoint.variant}" if checkpoint.variant else ""
     )
     for offline in (True, False) if offline_first else (False,):
-        for pattern in (f"{stem}.safetensors", f"{stem}.bin"):
+        for pattern in _weight_patterns(checkpoint):
             try:
                 folder = fetch([pattern], offline)
             except Exception as error:  # The hub client raises its own and its HTTP library's.

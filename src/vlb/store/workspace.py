@@ -21,6 +21,8 @@ class Workspace:
     """Where a run counts its requests to hosted models."""
     shrinkings: Path | None = None
     """Where a run notes the images that it shrank for a model."""
+    job_log: Path | None = None
+    """The logs of the servers that a job starts go beside its own."""
 
     @classmethod
     def at(cls, images: Path, cache: Path, pins: Path, ledgers: Path | None = None) -> "Workspace":

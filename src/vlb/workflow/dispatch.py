@@ -49,7 +49,7 @@ def main(arguments: Sequence[str]) -> int:
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, _interrupt)
     try:
-        _run(stage, Path(spec), wildcards)
+        _run(stage, Path(spec), wildcards, Path(log_path))
     except KeyboardInterrupt:
         log.error("interrupted")
         return _INTERRUPTED
@@ -62,7 +62,7 @@ def main(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _run(stage: str, spec: Path, wildcards: dict[str, str]) -> None:
+def _run(stage: str, spec: Path, wildcards: dict[str, str], log_path: Path) -> None:
     # What starting up allocates lives to the end, so searching it for garbage is wasted time.
     gc.disable()
     # These imports are slow enough for a Ctrl-C to fall among them.
@@ -76,9 +76,11 @@ def _run(stage: str, spec: Path, wildcards: dict[str, str]) -> None:
     run = getattr(importlib.import_module(f"vlb.workflow.stages.{STAGES[stage].module}"), stage)
     roster = validate(Roster, read_json(spec)) if spec.suffix == layout.ROSTER_SUFFIX else None
     specs = [member.spec for member in roster.members] if roster else [spec]
-    jobs = [Job(validate(Spec, read_json(path)), wildcards) for path in specs]
+    jobs = [Job(validate(Spec, read_json(path)), wildcards, log_path) for path in specs]
     gc.freeze()
     gc.enable()
+    for job in jobs:
+        job.require_gpus()
     if roster:
         roster.run(run, jobs)
     else:

@@ -20,6 +20,7 @@ from vlb.config.prompt import Prompt
 from vlb.config.root import Config
 from vlb.config.sources import Benchmark
 from vlb.hashing import shard_of
+from vlb.models import gpus
 from vlb.models.chat import Chat
 from vlb.operators.core.operator import AnyOperator
 from vlb.recipes import Recipe, operators_of
@@ -47,6 +48,7 @@ class Spec(BaseModel):
     prompt: Prompt | None = None
     checkpoint: Checkpoint | None = None
     models: dict[str, ChatModel] = {}
+    needs_gpu: bool = Field(default=False, exclude_if=not_)
     recipes: list[str] = []
     seeds: list[int] = []
     shards: list[str] = []
@@ -57,6 +59,8 @@ class Spec(BaseModel):
     """Jobs get what reviewers decided, so a vote that changes nothing reruns nothing."""
     unfinished: list[tuple[str, str]] = []
     """For a partial report: each model and benchmark whose predictions are missing."""
+    has_audits: bool = Field(default=False, exclude_if=not_)
+    """For a partial report: whether the audits' files are up to date."""
 
 
 def given(setting: T | None) -> T:
@@ -68,6 +72,7 @@ def given(setting: T | None) -> T:
 class Job:
     spec: Spec
     wildcards: dict[str, str]
+    log_path: Path | None = None
     staged: Mapping[Path, Path] = field(default_factory=dict, kw_only=True)
     """In a joint job, where each output is written instead."""
     loaded: dict[Hashable, object] = field(default_factory=dict, kw_only=True)
@@ -118,6 +123,11 @@ class Job:
             self.loaded[key] = load()
         return cast(T, self.loaded[key])
 
+    def require_gpus(self) -> None:
+        """Off a cluster, `device: auto` may choose the CPU. A job that holds GPUs may not."""
+        if self.spec.needs_gpu and gpus.slurm_granted_gpus():
+            gpus.require_gpus(self.spec.models.values())
+
     def chat(self, name: str) -> Chat:
         settings = self.spec.models[name]
         return self.load_once(("chat", name), lambda: Chat(name, settings, self.workspace))
@@ -127,7 +137,7 @@ class Job:
         stores = Workspace.at(
             Path(layout.IMAGES), self.spec.cache, Path(layout.PINS), Path(layout.LEDGERS)
         )
-        return replace(stores, shrinkings=Path(layout.SHRINKINGS))
+        return replace(stores, shrinkings=Path(layout.SHRINKINGS), job_log=self.log_path)
 
     @cached_property
     def recipes(self) -> list[Recipe]:

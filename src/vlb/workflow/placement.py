@@ -3,10 +3,14 @@
 import re
 from collections.abc import Callable, Iterable
 from copy import copy
+from pathlib import Path
 from typing import Any
 
 from vlb.config.bootstrap import DiffusionEditor
 from vlb.config.models import OpenAIModel, Plugged, VllmModel, Weights
+from vlb.models.gpus import gpus_of
+from vlb.models.weights import checkpoints_of
+from vlb.store.hub import Hub
 from vlb.workflow import layout
 from vlb.workflow.catalogue import Stage
 from vlb.workflow.needs import Needs
@@ -17,13 +21,6 @@ _MODEL_THREADS = 4
 _LIGHT_MB, _MODEL_MB, _MB_PER_GPU, _VLLM_MB_PER_GPU = 4000, 8000, 4000, 16000
 _LIGHT_MINUTES, _MODEL_MINUTES = 60, 240
 _ONE_AT_A_TIME = "local_models"
-
-
-def gpus_of(section: object) -> int:
-    if not isinstance(section, Weights | Plugged):
-        return 0
-    asked = getattr(section, "gpus", None)
-    return int(getattr(section, "device", "auto") not in ("cpu", "mps")) if asked is None else asked
 
 
 def run_limits(needs: Needs) -> dict[str, int]:
@@ -136,8 +133,9 @@ class Placement:
     def _memory(self, wildcards: Wildcards, attempt: int) -> int:
         sections, gpus = self._own(wildcards), self._gpus(wildcards)
         if any(isinstance(section, VllmModel) for section in sections):
-            return attempt * _VLLM_MB_PER_GPU * gpus
-        return attempt * (_MODEL_MB + _MB_PER_GPU * gpus if _weighted(sections) else _LIGHT_MB)
+            return attempt * _VLLM_MB_PER_GPU * gpus + _checkpoints_mb(sections)
+        working_mb = _MODEL_MB + _MB_PER_GPU * gpus if _weighted(sections) else _LIGHT_MB
+        return attempt * working_mb + _checkpoints_mb(sections)
 
     def _minutes(self, wildcards: Wildcards, attempt: int) -> int:
         is_slow = any(isinstance(s, Weights | Plugged | OpenAIModel) for s in self._own(wildcards))
@@ -154,6 +152,14 @@ class Placement:
         if any(isinstance(section, OpenAIModel) for section in self._own(wildcards)):
             return cluster.api_partition
         return (cluster.gpu_partition if self._gpus(wildcards) else None) or cluster.partition
+
+
+def _checkpoints_mb(sections: list[object]) -> int:
+    """Weights pass through the host's memory, and vLLM reads them ahead from NFS or Lustre only
+    if they take at most 90% of what is free. Until they are downloaded, this is 0."""
+    hub, checkpoints = Hub(Path(layout.PINS)), {c for s in sections for c in checkpoints_of(s)}
+    size = sum(file.stat().st_size for each in checkpoints for file in hub.weight_files(each))
+    return 1000 * round(size / 0.9 / 1e9)
 
 
 def _weighted(sections: list[object]) -> list[Weights | Plugged]:

@@ -1,0 +1,153 @@
+"""The GPUs that this process can use, and whether they suit the CUDA that torch was built for."""
+
+import ctypes
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from vlb.config.models import Plugged, PluginModel, VllmModel, Weights
+from vlb.errors import VlbError, require
+from vlb.models.remedies import with_remedy
+
+Version = tuple[int, int]
+
+# Unlike nvidia-smi, it sees what torch will: CUDA_VISIBLE_DEVICES, MIG and compatibility packages.
+DRIVER_LIBRARY = "libcuda.so.1"
+_NO_DEVICE, _CAPABILITY_ATTRIBUTES = 100, (75, 76)
+_FIRST_DRIVER_FOR_CUDA = {12: 525, 13: 580}
+_LEAST_CAPABILITY_FROM_CUDA_13 = (7, 5)
+_CHOOSE_NODES = "name other nodes in cluster.gpu_partition or cluster.gpu_type"
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    memory_bytes: int
+    capability: Version
+
+
+@dataclass(frozen=True)
+class Driver:
+    cuda: Version
+    """The newest that it supports."""
+    gpus: list[Gpu]
+
+
+def gpus_of(section: object) -> int:
+    """How many a section of the config asks a cluster for."""
+    if not isinstance(section, Weights | Plugged):
+        return 0
+    asked = getattr(section, "gpus", None)
+    return int(getattr(section, "device", "auto") not in ("cpu", "mps")) if asked is None else asked
+
+
+def dotted(version: Version) -> str:
+    return f"{version[0]}.{version[1]}"
+
+
+def read_driver() -> Driver | None:
+    """None where NVIDIA's is not installed."""
+    try:
+        library = ctypes.CDLL(DRIVER_LIBRARY)
+    except OSError:
+        return None
+
+    def number(function: str, *arguments: int) -> int:
+        result = ctypes.c_int()
+        _succeed(getattr(library, function)(ctypes.byref(result), *arguments))
+        return result.value
+
+    def gpu(device: int) -> Gpu:
+        name, memory = ctypes.create_string_buffer(256), ctypes.c_size_t()
+        _succeed(library.cuDeviceGetName(name, len(name), device))
+        _succeed(library.cuDeviceTotalMem_v2(ctypes.byref(memory), device))
+        major, minor = (
+            number("cuDeviceGetAttribute", key, device) for key in _CAPABILITY_ATTRIBUTES
+        )
+        return Gpu(name.value.decode(), memory.value, (major, minor))
+
+    count = 0
+    if (status := library.cuInit(0)) != _NO_DEVICE:
+        _succeed(status)
+        count = number("cuDeviceGetCount")
+    cuda = divmod(number("cuDriverGetVersion") // 10, 100)
+    return Driver(cuda, [gpu(number("cuDeviceGet", index)) for index in range(count)])
+
+
+def _succeed(status: int) -> None:
+    if status:
+        problem = f"the NVIDIA driver of {os.uname().nodename} fails with CUDA error {status}"
+        raise VlbError(with_remedy(problem, f"tell its administrator, or {_CHOOSE_NODES}"))
+
+
+def vllm_program(settings: VllmModel) -> Path:
+    search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    program = shutil.which(os.path.expanduser(settings.command), path=search)
+    if program is None:
+        problem = f"'{settings.command}' was not found"
+        raise VlbError(with_remedy(problem, "run with --sdm conda, or set 'command'"))
+    return Path(program)
+
+
+def vllm_cuda(settings: VllmModel) -> Version | None:
+    return _cuda_in(vllm_program(settings).resolve().parent.parent)
+
+
+def _cuda_in(environment: Path) -> Version | None:
+    """That of its torch, if it has one that was built for CUDA."""
+    for file in environment.glob("lib/python*/site-packages/torch/version.py"):
+        if match := re.search(r"^cuda\b.*= '(\d+)\.(\d+)", file.read_text(), re.MULTILINE):
+            return int(match[1]), int(match[2])
+    return None
+
+
+def slurm_granted_gpus() -> bool:
+    return any(os.environ.get(name) for name in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS"))
+
+
+def require_gpus(models: Iterable[object]) -> list[Gpu]:
+    """The GPUs for a job that asked for some. `models` are its chat models' settings."""
+    if os.path.exists("/dev/kfd") and read_driver() is None:
+        return []  # AMD's GPUs, which are left to their own libraries.
+    chat = next((model for model in models if isinstance(model, VllmModel | PluginModel)), None)
+    if isinstance(chat, VllmModel):
+        return _suitable_gpus(chat.gpus, vllm_cuda(chat))
+    # This fails sooner than torch is imported.
+    gpus = _suitable_gpus(1, _cuda_in(Path(sys.prefix)))
+    if chat is None and find_spec("torch"):
+        torch = require("torch", "models")
+        if not torch.cuda.is_available():
+            problem = f"a GPU was asked for, but torch {torch.__version__} cannot use it"
+            remedy = "install a CUDA build of torch, run with --sdm conda, or set device: cpu"
+            raise VlbError(with_remedy(problem, remedy))
+    return gpus
+
+
+def _suitable_gpus(count: int, cuda: Version | None) -> list[Gpu]:
+    driver, node = read_driver(), os.uname().nodename
+    if driver is None or len(driver.gpus) < count:
+        asked = "a GPU was" if count == 1 else f"{count} GPUs were"
+        has = "no NVIDIA driver" if driver is None else f"{len(driver.gpus)} for this job"
+        remedy = _CHOOSE_NODES if slurm_granted_gpus() else "run it with --profile slurm"
+        raise VlbError(with_remedy(f"{asked} asked for, and {node} has {has}", remedy))
+    if cuda and driver.cuda[0] < cuda[0]:
+        first = _FIRST_DRIVER_FOR_CUDA.get(cuda[0])
+        problem = (
+            f"the driver of {node} supports CUDA {dotted(driver.cuda)}, and torch is built for "
+            f"{dotted(cuda)}"
+        )
+        newer = f"driver {first} or later" if first else "a newer driver"
+        raise VlbError(with_remedy(problem, f"ask for {newer}, or {_CHOOSE_NODES}"))
+    oldest = min(driver.gpus, key=lambda gpu: gpu.capability)
+    if cuda and cuda[0] >= 13 and oldest.capability < _LEAST_CAPABILITY_FROM_CUDA_13:
+        problem = (
+            f"{oldest.name} has compute capability {dotted(oldest.capability)}, and CUDA "
+            f"{dotted(cuda)} needs {dotted(_LEAST_CAPABILITY_FROM_CUDA_13)}"
+        )
+        raise VlbError(with_remedy(problem, _CHOOSE_NODES))
+    return driver.gpus
