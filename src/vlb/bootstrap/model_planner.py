@@ -12,6 +12,7 @@ from vlb.config.base import describe
 from vlb.language.reasoning import without_reasoning
 from vlb.models.chat import Chat
 from vlb.models.requests import Picture, Reply, Request, user
+from vlb.operators.core.boxes import convention_of
 from vlb.operators.core.personas import PERSONAS
 from vlb.operators.core.questions import is_caption, split_instruction
 from vlb.operators.core.tasks import Kit, Malformed, PlanReply, Proposal, Query, Task
@@ -33,6 +34,7 @@ class ModelPlanner:
         self._chat = chat
         self._kit = kit
         self._templates = Templates(kit.settings.prompts)
+        self.boxes = convention_of(chat.settings, kit.settings.planner_boxes, kit.workspace)
 
     def answer(self, queries: Mapping[Task, Query]) -> dict[Task, Proposal]:
         replies = self._chat.ask_within_context(
@@ -60,7 +62,7 @@ class ModelPlanner:
             "ratio": self._kit.settings.outpaint_ratio,
         }
         prompt = self._templates.render(f"plan_{task.operator}", **{**values, **query.values})
-        pictures = [task.image] if task.image else task.unit.images
+        pictures = [query.image or task.image] if task.image else task.unit.images
         _, schema = reply_schema(task.operator, *query.fields.items())
         return Request(
             user(*map(Picture, [*pictures, *query.pictures]), prompt),
@@ -71,16 +73,20 @@ class ModelPlanner:
         )
 
 
+def parse_plan(reply_type: type[BaseModel], reply: str) -> dict[str, Any]:
+    text = without_reasoning(reply)
+    # A server that ignores the schema often wraps the object in prose or a code fence.
+    return reply_type.model_validate_json(text[text.find("{") : text.rfind("}") + 1]).model_dump()
+
+
 def _read(task: Task, query: Query, reply: Reply) -> Proposal:
     if reply.status in ("refused", "error"):
         return Malformed(f"the planner gave no plan ({reply.status}: {reply.detail})")
     reply_type, _ = reply_schema(task.operator, *query.fields.items())
-    text = without_reasoning(reply.text)
     try:
-        # A server that ignores the schema often wraps the object in prose or a code fence.
-        plan = reply_type.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+        plan = parse_plan(reply_type, reply.text)
     except ValidationError as error:
         is_cut_off = reply.status == "truncated"
         problem = "it was cut off" if is_cut_off else describe(error.errors()[0], {})
         return Malformed(f"the plan is malformed: {problem}")
-    return query.read(plan.model_dump())
+    return query.read(plan)

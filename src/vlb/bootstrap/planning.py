@@ -1,6 +1,7 @@
 """Planning: every attempt's steps for every unit, made on the original before any painting."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from vlb.bootstrap.model_planner import ModelPlanner
@@ -39,6 +40,8 @@ def plan_clusters(
     kit: Kit,
     model: ModelPlanner | None = None,
 ) -> Iterator[ClusterPlan]:
+    if model:
+        kit = replace(kit, boxes=model.boxes)
     # Several clusters go together, so that a served model has requests to work on in parallel.
     for chunk in track([*batches(clusters, _CLUSTERS_AT_ONCE)], "plan"):
         agendas = [_Agenda(cluster, operators, kit) for cluster in chunk]

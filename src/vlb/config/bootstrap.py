@@ -225,6 +225,8 @@ class Bootstrap(Settings):
 
     planner: Name = RULES
     """`rules`, or the name of an entry in `models`."""
+    planner_boxes: Literal["auto", "thousandths", "pixels"] = "auto"
+    """How a planner model gives boxes. `auto` is pixels for Qwen2.5-VL, else thousandths."""
     editor: Editor = CompositeEditor()
     """What paints V1, V2 and V3."""
     editors: dict[Name, Editor] = {}

@@ -1,15 +1,15 @@
 """V1: paints in an object that no question is about."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field
 
 from vlb.config.bootstrap import Bootstrap
 from vlb.hashing import seeded_pick
 from vlb.language.coco_words import INDOORS, OUTDOORS
 from vlb.models.editors.cutouts import Cutout
+from vlb.operators.core.boxes import BoxScale
 from vlb.operators.core.images import caption_fields
 from vlb.operators.core.objects import Addition, ObjectAddition, protected_pixels
 from vlb.operators.core.operator import VERDICT, Need, Phase
@@ -21,10 +21,6 @@ from vlb.store.masks import clip_box
 _EMPTY_POOL = "no cut-out was recognised"
 _CUTOUTS_TRIED_FIRST = 6
 _SMALLEST_BOX, _LARGEST_BOX = 0.001, 0.5
-# A model gives boxes in thousandths of the image's width and height, whatever its size.
-_GRID = 1000
-_SIDES = ("left", "top", "right", "bottom")
-_Coordinate = Annotated[int, Field(ge=0, le=_GRID)]
 
 
 @OPERATORS.register
@@ -43,8 +39,7 @@ class AddObject(ObjectAddition[Addition]):
         "{% if objects %}\n"
         'The object must be one of: {{ objects | join(", ") }}.\n{% endif %}\n'
         'Reply with a JSON object: "object" is its name, and "left", "top", "right" and '
-        '"bottom" give its box, from 0 at the top left of the image to 1000 at the bottom '
-        'right.\n{% include "new_captions.j2" %}'
+        '"bottom" give its box, {{ box_scale }}.\n{% include "new_captions.j2" %}'
     )
     judge_prompt = (
         "This image was edited: an object ({{ step.object }}) was painted in. That breaks a "
@@ -85,11 +80,16 @@ class AddObject(ObjectAddition[Addition]):
         if kit.settings.composite_editors and not kit.cutouts:
             return Impossible(_EMPTY_POOL)
         name_type: Any = Literal[tuple(kit.pasteable)] if kit.pasteable else Phrase
-        fields = {"object": name_type, **dict.fromkeys(_SIDES, _Coordinate), **caption_fields(task)}
-        return Query(fields, read=lambda plan: self._read(plan, task, kit))
+        scale, shown = kit.remember((BoxScale, task.image), lambda: _framed(task.image, kit))
+        return Query(
+            {"object": name_type, **scale.fields, **caption_fields(task)},
+            read=lambda plan: self._read(plan, scale, task, kit),
+            values={"box_scale": scale.wording},
+            image=shown,
+        )
 
-    def _read(self, plan: dict[str, Any], task: Task, kit: Kit) -> Proposal:
-        left, top, right, bottom = (plan[side] / _GRID for side in _SIDES)
+    def _read(self, plan: dict[str, Any], scale: BoxScale, task: Task, kit: Kit) -> Proposal:
+        left, top, right, bottom = scale.corners(plan)
         if right <= left or not _SMALLEST_BOX <= (right - left) * (bottom - top) <= _LARGEST_BOX:
             return Malformed("the plan's box is empty, tiny or more than half the image")
         width, height = kit.workspace.images.size(task.image)
@@ -99,6 +99,12 @@ class AddObject(ObjectAddition[Addition]):
             cutout = seeded_pick(kit.pasteable[plan["object"]], task.random_seed)
             fields |= {"cutout": cutout.id, "licence": cutout.licence}
         return self.step(task, kit.settings.planner, **fields)
+
+
+def _framed(sha: str, kit: Kit) -> tuple[BoxScale, str]:
+    """The scale of the planner's box, and the picture that it refers to."""
+    scale = kit.boxes.scale_for(*kit.workspace.images.size(sha))
+    return scale, kit.keep(scale.resized(kit.pixels(sha))) if scale.units == "pixels" else sha
 
 
 def _affinity(cutout: Cutout, present: set[str]) -> float:

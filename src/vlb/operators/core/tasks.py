@@ -11,6 +11,7 @@ from vlb.config.bootstrap import RULES, Bootstrap
 from vlb.grouping import group_by
 from vlb.hashing import derive_seed, seeded_order
 from vlb.models.editors.cutouts import Cutout
+from vlb.operators.core.boxes import BoxConvention
 from vlb.operators.core.cluster import Cluster, Unit
 from vlb.records import Sample, Step
 from vlb.store.pixels import Pixels
@@ -94,6 +95,8 @@ class Query:
     """Further variables of the prompt."""
     pictures: Sequence[str] = ()
     """Shown after the task's own."""
+    image: str = ""
+    """Shown in place of the task's own."""
 
 
 @dataclass
@@ -104,6 +107,8 @@ class Kit:
     workspace: Workspace
     cutouts: Sequence[Cutout] = ()
     read_benchmark: Callable[[], Iterable[Sample]] = tuple
+    boxes: BoxConvention = field(default_factory=BoxConvention)
+    """That of the planner model."""
     _remembered: dict[Hashable, Any] = field(default_factory=dict)
     _lasting: dict[Hashable, Any] = field(default_factory=dict)
 
