@@ -28,6 +28,7 @@ rule partial_report:
     output:
         layout.partial(layout.REPORT),
         [layout.partial(path) for path in layout.SCORES],
+        touch(layout.PARTIAL_STAMP),
     log:
         "logs/partial_report.log",
     localrule: True

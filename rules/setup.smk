@@ -1,4 +1,4 @@
-from vlb.workflow import layout
+from vlb.workflow import layout, salvage
 from vlb.workflow.joint import JointRules
 from vlb.workflow.study import one_of, open_study
 
@@ -25,4 +25,4 @@ onsuccess:
 
 
 onerror:
-    study.after_failure()
+    salvage.after_failure(workflow, study.config)

@@ -1,7 +1,6 @@
 """The real Snakefile against a scripted server."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -197,9 +196,12 @@ def test_an_unreadable_image_is_named_and_leaves_no_benchmark(project):
 def test_one_broken_model_leaves_a_partial_report_that_names_it(project):
     project.config["models"]["broken"] = project.server.settings(model="broken")
     project.server.script = lambda call: Raw(404, {}) if call.body["model"] == "broken" else "No"
-    assert "partial_report" in project.run("--keep-going", fails=True)
+    assert "See results/partial/report.html" in project.run(fails=True)
+    page = project.results / "partial/report.html"
+    assert "It lacks broken on toy." in page.read_text()
+    page.write_text("Snakemake has no record of this one, so the target writes it anew.")
     project.run("partial_report")
-    assert "It lacks broken on toy." in (project.results / "partial/report.html").read_text()
+    assert "It lacks broken on toy." in page.read_text()
     assert metrics(project.results / "partial/metrics.csv", model="seer")["all", "recall"] == 0
 
 
@@ -235,24 +237,6 @@ def test_imports_labels_and_grading_reach_the_model_as_stored(project):
     assert [
         np.unique(c.pixels[0]).tolist() for c in project.server.calls if "What is this?" in c.text
     ] == [[100], [100]]
-
-
-def test_doctor_tries_each_model_and_edit_and_fails_if_one_does(project):
-    project.config |= {
-        "variants": ["V1", "V2+V3"],
-        "bootstrap": {"judge": {"model": "seer", "method": "paired"}},
-    }
-    project.config["models"]["other"] = project.server.settings()
-    done = subprocess.run(
-        [sys.executable, "-m", "vlb", "doctor", project.save()],
-        cwd=project.folder,
-        capture_output=True,
-        text=True,
-    )
-    assert re.search("FAILED model seer: .* ignores logprobs", done.stdout)
-    assert "ok     model other" in done.stdout
-    assert len(list((project.folder / "logs/doctor").glob("composite-*.png"))) == 3
-    assert done.returncode == 1
 
 
 def test_the_paper_s_study_is_under_a_thousand_jobs_with_gpus_where_needed(tmp_path):

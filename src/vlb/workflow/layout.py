@@ -64,6 +64,12 @@ PIN = f"{PINS}/{{checkpoint}}.json"
 SPECS = ".snakemake/vlb/jobs"
 ROSTER_SUFFIX = ".roster"
 LEDGERS = ".snakemake/vlb/requests"
+# It is gone while the partial report is one that Snakemake has no record of.
+PARTIAL_STAMP = ".snakemake/vlb/partial_report"
+
+DOCTOR = "logs/doctor"
+TRIAL_RESULT = f"{DOCTOR}/{{trial}}.json"
+TRIAL_LOG = f"{DOCTOR}/{{trial}}.log"
 
 
 def own_folders(cache: Path) -> list[Path]:

@@ -159,9 +159,6 @@ class Study(Needs):
             *finished.variants(layout.ATTEMPTS),
         ]
 
-    def after_failure(self) -> None:
-        print("Finished work is kept. The target 'partial_report' reports on it.", file=sys.stderr)
-
     def before_run(self) -> None:
         shutil.rmtree(layout.LEDGERS, ignore_errors=True)
         if not self.config.relatives_of_the_judge:

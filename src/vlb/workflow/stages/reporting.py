@@ -44,7 +44,7 @@ _PACKAGES = (
 
 
 def report(job: Job) -> None:
-    chapters, caveats, provenance = _write_page(job, job.path, is_whole=True)
+    chapters, caveats, provenance = _write_page(job, job.path, has_audits=True)
     folders = job.path(layout.FIGURES), job.path(layout.TABLES)
     for folder in folders:
         folder.mkdir(exist_ok=True)
@@ -62,7 +62,7 @@ def partial_report(job: Job) -> None:
         return job.path(layout.partial(pattern))
 
     write_scores(job, path_of)
-    _, caveats, _ = _write_page(job, path_of, is_whole=False)
+    _, caveats, _ = _write_page(job, path_of, job.spec.has_audits)
     log.info(
         "%s", " ".join([*caveats[: bool(job.spec.unfinished)], f"See {path_of(layout.REPORT)}"])
     )
@@ -70,7 +70,7 @@ def partial_report(job: Job) -> None:
 
 @without_cycle_collection()
 def _write_page(
-    job: Job, path_of: Callable[[str], Path], is_whole: bool
+    job: Job, path_of: Callable[[str], Path], has_audits: bool
 ) -> tuple[list[Chapter], list[str], dict[str, Any]]:
     needs, album, examples = Needs.of(job.spec), Album(job.workspace.images, SIDE), Examples()
     chapters, kinds = [], {}
@@ -78,7 +78,7 @@ def _write_page(
         gatherer = Gatherer(job, name, path_of)
         gatherer.add_samples(examples)
         gatherer.add_failures()
-        pairs = gatherer.add_audits(album) if is_whole else {}
+        pairs = gatherer.add_audits(album) if has_audits else {}
         chapters.append(Chapter.of(needs.config, gatherer.results, pairs))
         kinds[name] = gatherer.kinds
     caveats = study_caveats(needs.config, [own.results for own in chapters], job.spec.unfinished)
