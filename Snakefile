@@ -17,6 +17,7 @@ include: "rules/joint.smk"
 include: "rules/score.smk"
 include: "rules/overlap.smk"
 include: "rules/report.smk"
+include: "rules/doctor.smk"
 
 
 rule all:

@@ -2,6 +2,7 @@
 #
 # The study of the VLB paper (arXiv 2410.08695) with open models throughout. It needs a cluster:
 #   snakemake download --cores 4 --configfile config/paper.yaml
+#   vlb doctor config/paper.yaml -- --profile slurm --sdm conda
 #   snakemake --profile slurm --sdm conda --configfile config/paper.yaml
 # docs/paper.md says where it differs from the paper, and which parts have never run on real weights.
 
@@ -22,7 +23,8 @@ models:
   idefics3: {backend: vllm, model: HuggingFaceM4/Idefics3-8B-Llama3, max_model_len: 16384}
   llava-1.5: {backend: vllm, model: llava-hf/llava-1.5-7b-hf}
   llava-next: {backend: vllm, model: llava-hf/llava-v1.6-mistral-7b-hf}
-  phi-3.5-vision: {backend: vllm, model: microsoft/Phi-3.5-vision-instruct, max_model_len: 16384, trust_remote_code: true}
+  # Above 4096, vLLM gives every prompt Phi's rope for long contexts.
+  phi-3.5-vision: {backend: vllm, model: microsoft/Phi-3.5-vision-instruct, max_model_len: 4096, trust_remote_code: true}
   qwen2-vl: {backend: vllm, model: Qwen/Qwen2-VL-7B-Instruct}
   qwen2.5-vl: {backend: vllm, model: Qwen/Qwen2.5-VL-7B-Instruct, max_model_len: 32768}
 evaluate: [deepseek-vl2, internvl2, idefics3, llava-1.5, llava-next, phi-3.5-vision, qwen2-vl, qwen2.5-vl]

@@ -50,7 +50,7 @@ class ClipScore:
         self._scores: dict[tuple[str, Box, str], float] = {}
 
     @property
-    def _threshold(self) -> float:
+    def threshold(self) -> float:
         if self._settings.threshold is not None:
             return self._settings.threshold
         family = self._embedder.family
@@ -72,11 +72,11 @@ class ClipScore:
                 continue
             is_added = operator_of(step).task == "add"
             score = self.score(edit.result, edit.box_in_result(step, self._images), step.object)
-            passed = score >= self._threshold
+            passed = score >= self.threshold
             if not is_added:
                 # Surroundings keep the score up, so falling halfway to the threshold is enough.
                 before = self.score(edit.source, step.box, step.object)
-                passed = not passed or score < (before + self._threshold) / 2
+                passed = not passed or score < (before + self.threshold) / 2
             failure = "does not look like" if is_added else "still looks like"
             reason = None if passed else f"the edited region {failure} '{step.object}'"
             checks.append(Check(name="clipscore", passed=passed, reason=reason, value=score))

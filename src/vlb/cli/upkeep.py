@@ -24,20 +24,37 @@ def known_benchmark(name: str, known: Collection[str]) -> str:
     return name
 
 
-@app.command()
-def doctor(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
-    """Check the set-up, and try each model and editor once."""
-    from vlb.config.loading import load_config
-    from vlb.store.workspace import Workspace
-    from vlb.workflow.doctor import Doctor
-    from vlb.workflow.layout import PINS
+@app.command(context_settings={"ignore_unknown_options": True})
+def doctor(
+    config_file: ConfigFile = DEFAULT_CONFIG,
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[-- SNAKEMAKE ARGS]")] = None,
+) -> None:
+    """Check the set-up, and try each model, editor and gate once.
 
-    config, failed = load_config(config_file), []
-    with Workspace.scratch(pins=Path(PINS)) as workspace:
-        for finding in Doctor(config, workspace, Path("logs/doctor")).examine():
-            typer.echo(f"{'ok' if finding.ok else 'FAILED':<7}{finding.subject}: {finding.detail}")
-            failed += [] if finding.ok else [finding.subject]
-    if failed:
+    With arguments such as `-- --profile slurm --sdm conda`, it does so in small jobs that run
+    where the study's will.
+    """
+    from vlb.bootstrap.requirements import as_installed
+    from vlb.config.loading import load_config
+    from vlb.workflow.doctor.examination import examine_here, examine_setup
+    from vlb.workflow.doctor.findings import table_of
+    from vlb.workflow.doctor.rehearsal import rehearse
+    from vlb.workflow.needs import Needs
+
+    if str(config_file).startswith("-"):
+        config_file, arguments = DEFAULT_CONFIG, [str(config_file), *(arguments or ())]
+    config, findings = load_config(config_file), []
+    if "conda" not in " ".join(arguments or ()):
+        config = config.model_copy(update={"bootstrap": as_installed(config.bootstrap)})
+    for finding in (examine_setup if arguments else examine_here)(Needs(config)):
+        typer.echo(finding.line)
+        findings.append(finding)
+    if arguments:
+        findings += rehearse(config_file, arguments)
+    typer.echo(table_of(findings))
+    if failed := [
+        f"{each.job} {each.subject}".strip() for each in findings if each.status == "FAILED"
+    ]:
         raise VlbError(f"these checks failed: {some_of(failed)}")
 
 

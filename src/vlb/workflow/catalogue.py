@@ -8,6 +8,7 @@ from vlb.bootstrap.requirements import needs_sam, recogniser_of
 from vlb.config.benchmarks import Build, Imported, PhotoBuild
 from vlb.config.bootstrap import RULES, DetectorGate
 from vlb.config.entailment import EntailmentGate
+from vlb.models.gpus import gpus_of
 from vlb.models.weights import checkpoints_of
 from vlb.store.hub import Checkpoint
 from vlb.workflow import specs
@@ -49,7 +50,8 @@ class Stage:
 
     def settings(self, needs: Needs, target: Target) -> dict[str, Any]:
         chats = {name: needs.config.models[name] for name in self.chat_models(needs, target)}
-        return {"models": chats} | {
+        needs_gpu = any(map(gpus_of, self.sections(needs, target)))
+        return {"models": chats, "needs_gpu": needs_gpu} | {
             k: v for see in self.sees for k, v in see(needs, target).items()
         }
 
@@ -188,6 +190,7 @@ STAGES = {
             scores=True,
             reads_named_files=False,
         ),
+        Stage("doctor", "doctor", [specs.whole_config]),
         Stage("report", "reporting", [specs.whole_config], scores=True),
         Stage("partial_report", "reporting", [specs.whole_config, specs.unfinished], scores=True),
     )

@@ -1,0 +1,39 @@
+"""The doctor's jobs: one for each set of models that a job of the study loads together."""
+
+import math
+from dataclasses import dataclass, field
+
+from vlb.config.models import VllmModel
+from vlb.workflow.catalogue import STAGES
+from vlb.workflow.needs import Needs
+
+_MINUTES = 20
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    stage: str
+    """It runs where this stage's jobs do, with their environment, GPUs and memory."""
+    wildcards: dict[str, str] = field(default_factory=dict)
+    sections: list[object] = field(default_factory=list)
+    """Of the config: those whose models it loads."""
+
+    @property
+    def minutes(self) -> int:
+        servers = (section for section in self.sections if isinstance(section, VllmModel))
+        return _MINUTES + sum(math.ceil(server.startup_timeout / 60) for server in servers)
+
+
+def trials_of(needs: Needs) -> list[Trial]:
+    trials = [Trial("score", "score")]
+    for name, model in needs.config.models.items():
+        trials.append(Trial(f"model-{name}", "infer", {"model": name}, [model]))
+    for stage in STAGES.values():
+        for benchmark in needs.config.benchmarks:
+            sections = list(stage.weights(needs, benchmark))
+            if sections and all(sections != trial.sections for trial in trials):
+                is_first = all(trial.stage != stage.name for trial in trials)
+                name = stage.name if is_first else f"{stage.name}-{benchmark}"
+                trials.append(Trial(name, stage.name, {"benchmark": benchmark}, sections))
+    return trials
