@@ -5,6 +5,7 @@ import re
 
 import pytest
 from support.project import Project, lines, metrics, rows, vlb, write_lines
+from support.reviewer import begin, press, save_as
 from support.samples import sample
 from support.server import ScriptedServer, looks_at_shapes
 
@@ -52,19 +53,6 @@ def draw(study, monkeypatch):
     return drawn
 
 
-def begin(page, path, reviewer):
-    page.goto(path.as_uri())
-    page.get_by_label("Your name").fill(reviewer)
-    page.keyboard.press("Enter")
-
-
-def saved(page, path):
-    with page.expect_download() as download:
-        page.keyboard.press("=")
-    download.value.save_as(path)
-    return path
-
-
 def test_the_draw_is_seeded_and_hides_the_judge(draw):
     first, again, other = (draw("--size", 10, "--seed", seed).read_text() for seed in (0, 0, 1))
     assert first == again != other
@@ -78,25 +66,26 @@ def test_the_draw_is_seeded_and_hides_the_judge(draw):
 def test_a_whole_review_by_keyboard_gives_rates_vetoes_and_grades(study, draw, page):
     path = draw("--size", 10)
     begin(page, path, "script one")
-    page.keyboard.type("yy" * 3 + "n")
+    press(page, "yy" * 3 + "n")
     page.reload()
     assert page.inner_text("#progress") == "Item 4 of 10 · 3 answered · script one"
-    page.keyboard.type("yy")
+    page.keyboard.press("Delete")
+    press(page, "yy")
     page.keyboard.press("ArrowRight")
-    page.keyboard.type("yy" * 5)
+    press(page, "yy" * 5)
     page.get_by_role("button", name="first one skipped").press("Enter")
-    page.keyboard.type("yy")
-    files = [saved(page, study.folder / "one.jsonl")]
+    press(page, "yy")
+    files = [save_as(page, study.folder / "one.jsonl")]
     page.get_by_role("button", name="Change reviewer").click()
     begin(page, path, "script two")
     for number in range(10):
-        page.keyboard.type("yn" if number < 4 else "yy")
-    files.append(saved(page, study.folder / "two.jsonl"))
+        press(page, "yn" if number < 4 else "yy")
+    files.append(save_as(page, study.folder / "two.jsonl"))
     begin(page, draw("--task", "grades"), "script one")
-    assert f"Reply: A square {MARKUP}" in page.inner_text("#item")
+    assert page.inner_text("blockquote") == f"A square {MARKUP}"
     assert "seer" not in page.content()
-    page.keyboard.type("b")
-    files.append(saved(page, study.folder / "grades.jsonl"))
+    press(page, "b")
+    files.append(save_as(page, study.folder / "grades.jsonl"))
 
     before = {s["id"] for s in study.variants("V3") if s["variant"]["status"] == "accepted"}
     failed = {vote["id"] for vote in lines(files[1]) if not vote["holds"]}
@@ -129,8 +118,10 @@ def test_the_page_corrects_labels_without_showing_them(study, draw, page):
     assert "Answer" not in page.inner_text("#item")
     assert page.evaluate("() => document.documentElement.scrollWidth") == 360
     page.get_by_role("button", name="It cannot be answered").click()
-    page.keyboard.type("yyyyy")
-    unclear, *said_yes = (vote["id"] for vote in lines(saved(page, study.folder / "labels.jsonl")))
+    press(page, "yyyyy")
+    unclear, *said_yes = (
+        vote["id"] for vote in lines(save_as(page, study.folder / "labels.jsonl"))
+    )
     study.config["review"] = {"votes": "labels.jsonl"}
     study.run("benchmarks")
     expected = {

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from fnmatch import fnmatch
 from importlib.resources import files
 from typing import Any
 
@@ -9,10 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 
 def render(page: str, **values: Any) -> str:
-    assets = files("vlb.report") / "assets"
-    style, cards, own = (
-        (assets / n).read_text("utf-8") for n in ("style.css", "cards.js", f"{page}.js")
-    )
+    style, script = _joined("style.css", page), _joined("cards.js", page)
     environment = Environment(
         loader=PackageLoader("vlb.report", "assets"),
         autoescape=True,
@@ -22,13 +20,21 @@ def render(page: str, **values: Any) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["base64"] = _base64
-    script = cards + own
     return environment.get_template(f"{page}.html.j2").render(
         values,
         style=style,
         script=script,
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
     )
+
+
+def _joined(shared: str, page: str) -> str:
+    """The shared file, then the page's of that kind, such as review-storage.js and review.js."""
+    assets, suffix = files("vlb.report") / "assets", shared.rpartition(".")[2]
+    names = sorted(
+        asset.name for asset in assets.iterdir() if fnmatch(asset.name, f"{page}*.{suffix}")
+    )
+    return "".join((assets / name).read_text("utf-8") for name in [shared, *names])
 
 
 def _base64(data: bytes) -> str:

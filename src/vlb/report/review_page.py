@@ -7,39 +7,20 @@ from vlb.audit.review.drawing import Candidate, drawn
 from vlb.audit.review.votes import Task, grade_key, label_key
 from vlb.hashing import digest, seeded_order
 from vlb.inference.answering import key_of
-from vlb.inference.grading import RUBRIC, as_graded
-from vlb.records import GRADES, Prediction, Sample
-from vlb.report.cards import Album, Card, changes_in, pair_of, side_of
+from vlb.inference.grading import as_graded
+from vlb.recipes import Recipe
+from vlb.records import Prediction, Sample
+from vlb.report.cards import Album, Card, pair_of, side_of
 from vlb.report.html import render
+from vlb.report.review_questions import on_label, on_reply, on_variant
 from vlb.scoring.items import item_of
 
-SIDE = 640
-_YES_OR_NO = [
-    {"key": "y", "text": "Yes", "value": True},
-    {"key": "n", "text": "No", "value": False},
-]
-_ON_VARIANTS = [
-    {
-        "field": "consistent",
-        "text": "Is the variant consistent: a plausible picture, and the same question?",
-        "choices": _YES_OR_NO,
-    },
-    {
-        "field": "holds",
-        "text": "Is the answer under the variant right for it?",
-        "choices": _YES_OR_NO,
-    },
-]
-_ON_REPLIES = [
-    {
-        "field": "grade",
-        "text": "How good is the last reply?",
-        "choices": [
-            {"key": x.lower(), "text": text, "value": x}
-            for x, text in zip(GRADES, RUBRIC, strict=True)
-        ],
-    }
-]
+SIDE = 1280
+_TITLES = {
+    "variants": "Check variants of test questions",
+    "labels": "Answer test questions",
+    "grades": "Grade replies",
+}
 
 
 def variant_items(
@@ -50,20 +31,15 @@ def variant_items(
     album: Album,
 ) -> Iterator[Card]:
     by_id = {sample.id: sample for sample in originals}
-    for pool in pools.values():
+    for recipe, pool in pools.items():
         shown = {
             key: own for key, own in pool.items() if own.is_accepted or album.holds(own.sample)
         }
         for key in drawn(shown, size, seed):
             sample, steps = pool[key].sample, pool[key].steps
             sides = pair_of(by_id[sample.id], sample, steps, album)
-            yield {
-                "key": key,
-                "id": sample.id,
-                "changes": changes_in(steps),
-                "sides": sides,
-                "questions": _ON_VARIANTS,
-            }
+            asked = on_variant(by_id[sample.id], sample, steps, Recipe.parse(recipe))
+            yield {"key": key, "id": sample.id, "sides": sides, **asked}
 
 
 def label_items(originals: Sequence[Sample], size: int, seed: int, album: Album) -> Iterator[Card]:
@@ -71,22 +47,9 @@ def label_items(originals: Sequence[Sample], size: int, seed: int, album: Album)
     distinct = {label_key(sample): sample for sample in reversed(originals) if has_label(sample)}
     for key in seeded_order(distinct, "review", seed)[:size]:
         sample = distinct[key]
-        choices = [
-            {"key": label[0].lower(), "text": text, "value": text}
-            for label, text in zip(sample.labels, sample.options or sample.labels, strict=True)
-        ]
-        unclear = {"key": "0", "text": "It cannot be answered", "value": None}
-        question = {
-            "field": "answer",
-            "text": "What is the right answer?",
-            "choices": [*choices, unclear],
-        }
-        yield {
-            "key": key,
-            "id": sample.id,
-            "sides": [side_of(sample, album) | {"answer": ""}],
-            "questions": [question],
-        }
+        # The options are the buttons.
+        side = side_of(sample, album) | {"answer": "", "options": []}
+        yield {"key": key, "id": sample.id, "sides": [side], "questions": [on_label(sample)]}
 
 
 def reply_items(
@@ -108,14 +71,18 @@ def reply_items(
         turns = as_graded(sample := by_key[key], by_key)
         for own in replies:
             name = grade_key(item_of(sample), own[key])
-            talk = [(turn.text, own[key_of(turn)]) for turn in turns]
-            side = side_of(turns[0], album) | {"answer": " / ".join(sample.answers), "talk": talk}
-            items[name] = {"key": name, "id": sample.id, "sides": [side], "questions": _ON_REPLIES}
+            side = side_of(turns[0], album) | {
+                "answer": "",
+                "talk": [(turn.text, own[key_of(turn)]) for turn in turns[:-1]],
+                "lastQuestion": turns[-1].text if len(turns) > 1 else "",
+                "reference": " / ".join(dict.fromkeys(sample.answer_texts)),
+            }
+            questions = [on_reply(turns[-1].text, own[key])]
+            items[name] = {"key": name, "id": sample.id, "sides": [side], "questions": questions}
     return (items[name] for name in seeded_order(items, "shown", seed))
 
 
 def review_page(task: Task, items: Sequence[Card], album: Album) -> str:
     name = digest(task, [(item["benchmark"], item["key"]) for item in items])[:16]
-    return render(
-        "review", data={"task": task, "name": name, "items": items}, pictures=album.addresses
-    )
+    data = {"task": task, "name": name, "items": items}
+    return render("review", title=_TITLES[task], data=data, pictures=album.addresses)

@@ -1,122 +1,232 @@
 const { items, task } = data;
+// Nobody judges an item this fast, so an earlier vote was meant for the item before.
+const MILLISECONDS_TO_SEE = 400;
 let reviewer = null;
 let votes = {};
 let place = 0;
 let turn = 0;
+let settling = null;
+let hasUnsavedVotes = false;
 
-// Votes are filed by task and reviewer, so they also carry over to a page that is drawn again.
-const drawer = () => `vlb-review-1/${task}/${reviewer}`;
-const WHO = `vlb-reviewer-1/${data.name}`;
 const nameOf = (item) => `${item.benchmark}/${item.key}`;
-const voteOn = (item) => votes[nameOf(item)] || {};
-const isDone = (item) => item.questions.every(({ field }) => field in voteOn(item));
+const voteOn = (item) => votes[nameOf(item)] ?? {};
+const firstOpenQuestion = (item) => item.questions.findIndex(({ field }) => !(field in voteOn(item)));
+const isDone = (item) => firstOpenQuestion(item) < 0;
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const say = (words) => { byId("said").textContent = words; };
 
-function stored(action) {
-  try {
-    return action(localStorage);
-  } catch {
-    byId("warning").hidden = false;
-    return null;
-  }
+// The end's place, if none follows.
+function nextUnanswered(after) {
+  const next = items.findIndex((item, number) => number > after && !isDone(item));
+  return next < 0 ? items.length : next;
 }
 
-const storedVotes = () => stored((storage) => JSON.parse(storage.getItem(drawer())));
-
-function goTo(wanted) {
+function goTo(wanted, words = "") {
   place = Math.max(0, Math.min(items.length, wanted));
-  turn = 0;
-  show();
-  byId("item").focus({ preventScroll: true });
+  keepPlace(reviewer, place);
+  clearTimeout(settling);
+  settling = setTimeout(() => {
+    settling = null;
+    byId("questions").ariaBusy = "false";
+  }, MILLISECONDS_TO_SEE);
+  byId("questions").ariaBusy = "true";
+  byId("item").replaceChildren(...(items[place] ? itemView(items[place]) : []));
+  byId("item").scrollTo(0, 0);
   window.scrollTo(0, 0);
+  showVotes();
+  byId("item").focus({ preventScroll: true });
+  say(words);
+}
+
+function skip() {
+  const ahead = nextUnanswered(place);
+  const next = ahead < items.length ? ahead : nextUnanswered(-1);
+  goTo(next === place ? items.length : next);
+}
+
+function cast(item, vote) {
+  keepVote(reviewer, nameOf(item), vote);
+  votes = votesOf(reviewer);
+  hasUnsavedVotes = true;
 }
 
 function answer(number, choice) {
+  if (settling) return;
+  votes = votesOf(reviewer);
   const item = items[place];
-  // Another tab may have voted meanwhile.
-  votes = { ...votes, ...storedVotes() };
-  votes[nameOf(item)] = { ...voteOn(item), [item.questions[number].field]: choice.value };
-  stored((storage) => storage.setItem(drawer(), JSON.stringify(votes)));
-  if (number === item.questions.length - 1 && isDone(item)) return goTo(place + 1);
-  turn = (number + 1) % item.questions.length;
-  show();
+  const wasDone = isDone(item);
+  cast(item, { ...voteOn(item), [item.questions[number].field]: choice.value });
+  if (isDone(item) && (!wasDone || number === item.questions.length - 1)) {
+    const given = item.questions.map(({ field, choices }) => choices.find(({ value }) => value === voteOn(item)[field]).text);
+    return goTo(nextUnanswered(place), `Item ${place + 1}: ${given.join(", ")}`);
+  }
+  showVotes(wasDone ? number + 1 : undefined);
+  byId("item").focus({ preventScroll: true });
+}
+
+function clearVote() {
+  if (!items[place]) return;
+  cast(items[place], null);
+  showVotes();
+  say(`Item ${place + 1} is unanswered.`);
 }
 
 function questionView(question, number) {
   const buttons = question.choices.map((choice) => {
     const ariaPressed = String(voteOn(items[place])[question.field] === choice.value);
-    const onclick = () => answer(number, choice);
-    return element("button", { type: "button", ariaPressed, onclick }, element("kbd", {}, choice.key), ` ${choice.text}`);
+    // However slow a double click is, its second click is no vote.
+    const onclick = (event) => event.detail < 2 && answer(number, choice);
+    const key = element("kbd", {}, choice.key.toUpperCase());
+    return element("button", { type: "button", ariaPressed, onclick }, key, " ", element("bdi", {}, choice.text));
   });
   const className = number === turn ? "question current" : "question";
-  return element("div", { className, role: "group", ariaLabel: question.text }, element("span", {}, question.text), buttons);
+  return element("div", { className, role: "group", ariaLabel: question.text },
+    element("p", {}, question.text),
+    question.quote !== undefined && element("blockquote", { dir: "auto", tabIndex: 0 }, question.quote || "(empty)"),
+    element("div", { className: "choices" }, buttons));
+}
+
+function addCloseUps(side) {
+  for (const button of side.querySelectorAll(".picture")) {
+    const closeUps = button.shown.part.closeUps.map((closeUp) =>
+      element("span", { className: "inset" }, framed(closeUp, "A close-up of the edited place"), element("small", {}, "Close-up")));
+    button.append(...closeUps);
+  }
 }
 
 function itemView(item) {
-  const titles = item.sides.length > 1 ? ["Original", "Variant"] : ["Sample"];
-  return [
-    element("small", {}, [item.benchmark, item.changes].filter(Boolean).join(" · ")),
-    element("div", { className: "sides" }, item.sides.map((side, number) => sideView(side, titles[number]))),
-  ];
+  const titles = item.sides.length > 1 ? ["Original", "Variant"] : [item.benchmark];
+  const sides = item.sides.map((side, number) =>
+    sideView(side, titles[number],
+      side.lastQuestion && labelled("Last question", side.lastQuestion),
+      side.reference && labelled("Reference answer", side.reference)));
+  for (const side of sides) {
+    addCloseUps(side);
+    side.className = side.querySelectorAll(".picture").length > 1 ? "several" : "single";
+  }
+  return [element("div", { className: "sides" }, sides)];
 }
 
 function endView() {
-  const open = items.findIndex((item) => !isDone(item));
-  return [
-    element("p", {}, "That was the last item. Save your votes, and send the file to whoever runs the study."),
-    ...(open < 0 ? [] : [element("button", { type: "button", onclick: () => goTo(open) }, "Go to the first one skipped")]),
-  ];
+  const open = items.filter((item) => !isDone(item)).length;
+  return element("div", { className: "end" },
+    element("h2", {}, open ? `That was the last item. You skipped ${counted(open, "item")}.` : "You have answered every item."),
+    element("p", {}, "Save your votes, and send the file to whoever runs the study."),
+    element("p", { className: "choices" },
+      element("button", { type: "button", className: "main", onclick: saveOnce }, "Save my votes"),
+      open > 0 && element("button", { type: "button", onclick: skip }, "Go to the first one skipped")));
 }
 
-function show() {
+function showVotes(nextQuestion) {
   const item = items[place];
+  const answered = items.filter(isDone).length;
   const where = item ? `Item ${place + 1} of ${items.length}` : "End";
-  byId("progress").textContent = `${where} · ${items.filter(isDone).length} answered · ${reviewer}`;
-  byId("item").replaceChildren(...(item ? itemView(item) : endView()));
-  byId("questions").replaceChildren(...(item ? item.questions.map(questionView) : []));
+  byId("progress").replaceChildren(`${where} · ${answered} answered · `, element("bdi", {}, reviewer));
+  byId("bar").value = answered;
+  document.querySelector('[data-key="."]').disabled = !byId("item").querySelector(".box");
+  document.querySelector('[data-key="Delete"]').disabled = !item || !(nameOf(item) in votes);
+  if (!item) {
+    byId("item").replaceChildren(endView());
+    return byId("questions").replaceChildren();
+  }
+  turn = nextQuestion ?? Math.max(0, firstOpenQuestion(item));
+  const className = item.changesAnswer ? "intent new-answer" : "intent";
+  const intent = item.intent ? [element("p", { className }, item.intent)] : [];
+  byId("questions").replaceChildren(...intent, ...item.questions.map(questionView));
+}
+
+function fileName() {
+  const words = reviewer.match(/[\p{L}\p{M}\p{N}\p{So}]+/gu) ?? ["reviewer"];
+  return `votes-${task}-${data.name.slice(0, 6)}-${words.join("-")}.jsonl`;
 }
 
 function save() {
+  byId("said").scrollIntoView({ block: "nearest" });
+  votes = votesOf(reviewer);
   const lines = items.filter(isDone).map((item) => {
     const { benchmark, id, key } = item;
     return `${JSON.stringify({ version: 1, reviewer, task, benchmark, id, key, ...voteOn(item) })}\n`;
   });
+  if (!lines.length) return say("There is nothing to save yet: no item is fully answered.");
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
-  element("a", { href, download: `votes-${task}-${reviewer.replace(/[^\p{L}\p{N}]+/gu, "-")}.jsonl` }).click();
+  element("a", { href, download: fileName() }).click();
+  hasUnsavedVotes = false;
+  const begun = items.filter((item) => nameOf(item) in votes && !isDone(item)).length;
+  const leftOut = begun ? ` Left out: ${counted(begun, "half-answered item")}.` : "";
+  say(`Saved ${counted(lines.length, "vote")} as ${fileName()}.${leftOut}`);
 }
+
+const saveOnce = (event) => event.detail < 2 && save();
 
 const commands = {
   ArrowLeft: () => goTo(place - 1),
   ArrowRight: () => goTo(place + 1),
+  Enter: skip,
+  Delete: clearVote,
+  Backspace: clearVote,
   ".": () => byId("item").classList.toggle("plain"),
+  "?": () => byId("help").showModal(),
   "=": save,
 };
 
-function begin(name) {
-  reviewer = name;
-  byId("start").hidden = Boolean(name);
-  byId("work").hidden = !name;
-  stored((storage) => storage.setItem(WHO, name));
-  if (!name) {
-    byId("progress").textContent = `${items.length} items`;
-    return byId("start").elements.reviewer.focus();
-  }
-  votes = storedVotes() || {};
-  const open = items.findIndex((item) => !isDone(item));
-  goTo(open < 0 ? items.length : open);
+function showNames() {
+  const buttons = knownNames().map((name) => element("button", { type: "button", onclick: () => begin(name) }, name));
+  byId("names").replaceChildren(...buttons);
+  byId("known").hidden = !buttons.length;
+}
+
+function askName() {
+  reviewer = null;
+  leaveTab();
+  [byId("start").hidden, byId("work").hidden] = [false, true];
+  showNames();
+  document.forms[0].reset();
+  document.forms[0].elements.reviewer.focus({ preventScroll: true });
+}
+
+function begin(name, tabPlace) {
+  reviewer = knownNames().find((known) => folded(known) === folded(name)) ?? name.trim();
+  votes = votesOf(reviewer);
+  [byId("start").hidden, byId("work").hidden] = [true, false];
+  goTo(tabPlace ?? lastPlaceOf(reviewer) ?? nextUnanswered(-1));
+}
+
+// On a keyboard without Latin letters, the key's position stands for its letter.
+function letterOf(event) {
+  const isOtherScript = /^\p{L}$/u.test(event.key) && !/\p{Script=Latin}/u.test(event.key);
+  return (isOtherScript ? event.code.replace("Key", "") : event.key).toLowerCase();
 }
 
 document.addEventListener("keydown", (event) => {
   if (!reviewer || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const choice = items[place]?.questions[turn].choices.find(({ key }) => key === event.key.toLowerCase());
+  if (document.querySelector("dialog[open]") || (event.key === "Enter" && event.target.closest("button"))) return;
+  const choice = items[place]?.questions[turn].choices.find(({ key }) => key === letterOf(event));
   if (!choice && !commands[event.key]) return;
   event.preventDefault();
   if (choice) answer(turn, choice);
   else commands[event.key]();
 });
-for (const button of document.querySelectorAll("[data-key]")) button.addEventListener("click", commands[button.dataset.key]);
-byId("leave").addEventListener("click", () => begin(""));
-byId("start").addEventListener("submit", (event) => {
+for (const button of document.querySelectorAll("[data-key]")) {
+  button.addEventListener("click", button.dataset.key === "=" ? saveOnce : commands[button.dataset.key]);
+}
+byId("leave").addEventListener("click", askName);
+document.forms[0].addEventListener("submit", (event) => {
   event.preventDefault();
-  begin(event.target.elements.reviewer.value.trim());
+  begin(event.target.elements.reviewer.value);
 });
-begin(stored((storage) => storage.getItem(WHO)) || "");
+window.addEventListener("storage", ({ key }) => {
+  if (key !== null && !key.startsWith(DRAWERS)) return;
+  if (!reviewer) return showNames();
+  const shown = () => JSON.stringify(items[place] && voteOn(items[place]));
+  const before = shown();
+  votes = votesOf(reviewer);
+  showVotes(shown() === before ? turn : undefined);
+});
+window.addEventListener("beforeunload", (event) => {
+  if (hasUnsavedVotes && unstored.size) event.preventDefault();
+});
+
+document.body.className = task;
+const tab = thisTab();
+if (tab) begin(tab.reviewer, tab.place);
+else askName();

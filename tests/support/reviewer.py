@@ -1,0 +1,30 @@
+"""A scripted reviewer's hands on a review page."""
+
+from support.browser import downloaded
+
+
+def begin(page, path, reviewer):
+    page.goto(path.as_uri())
+    page.get_by_label("Your name").fill(reviewer)
+    page.keyboard.press("Enter")
+
+
+def look(page):
+    """Waits for the moment in which a new item takes no vote."""
+    page.wait_for_selector("#questions[aria-busy=false]", state="attached")
+
+
+def press(page, keys):
+    for key in keys:
+        look(page)
+        page.keyboard.press(key)
+
+
+def save(page):
+    """The file's name and its bytes."""
+    return downloaded(page, lambda: page.keyboard.press("="))
+
+
+def save_as(page, path):
+    path.write_bytes(save(page)[1])
+    return path
