@@ -243,7 +243,7 @@ def test_many_jobs_and_long_names_fit_the_terminal(monkeypatch, columns):
     drawn = re.sub(r"\x1b\[[\d;?]*\w|\r", "", stream.getvalue()).splitlines()
     display.close()
     assert name.endswith("long-name-, seed 0")
-    assert (len(drawn), max(map(len, drawn))) == (10, columns)
+    assert (len(drawn), max(map(len, drawn))) == (10, columns - 2)
     assert "[bold] ]0" in drawn[1]
     assert "5 of 1,000" in drawn[2]
     assert "and 92 more" in drawn[-1]

@@ -62,6 +62,11 @@ class Display:
         if self._live:
             self._live.stop()
 
+    @property
+    def _width(self) -> int:
+        """With room for the ^C that a terminal echoes, which would push a line down."""
+        return min(self._console.width - len("^C"), _MOST_COLUMNS)
+
     def _measure(self) -> None:
         """rich would ask the standard streams, which no longer lead to the terminal."""
         with suppress(OSError):
@@ -85,13 +90,13 @@ class Display:
 
     def _heading(self, count: str, done: int, total: int) -> Table:
         heading = Table.grid(Column(no_wrap=True), Column(ratio=1), Column(), padding=(0, 2))
-        heading.width = min(self._console.width, _MOST_COLUMNS)
+        heading.width = self._width
         bar = _bar(done / total) if total else ""
         heading.add_row(Text(count, "bold"), bar, _clock(self.seconds))
         return heading
 
     def _rows(self, running: Sequence[RunningJob]) -> Table:
-        width = min(self._console.width, _MOST_COLUMNS)
+        width = self._width
         # Jobs that wait in a cluster's queue have said nothing yet, and come last.
         ordered = sorted(running, key=lambda job: not job.log.status)
         shown = ordered[: max(1, min(_MOST_ROWS, self._console.height - 4))]
@@ -139,10 +144,11 @@ def _clock(seconds: float) -> str:
 
 
 def _in_one_line(running: Sequence[RunningJob]) -> str:
-    described = [
-        f"{job.name} ({job.log.status})" if job.log.status else job.name
-        for job in running[:_JOBS_IN_A_LINE]
-    ]
+    described = []
+    for job in running[:_JOBS_IN_A_LINE]:
+        count = count_in(job.log.status)
+        status = count[1] if count else job.log.status
+        described.append(f"{job.name} ({status})" if status else job.name)
     if len(running) > len(described):
         described.append(f"{len(running) - len(described):,} more")
     return "; ".join(described)
