@@ -25,6 +25,11 @@ Columns = Sequence[str]
 _DELIMITERS = "\t,;|"
 _HEADER_WITHIN = 20
 _LARGEST_CELL = 1 << 28
+_QUOTED = r"""(?:'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+")"""
+# pandas saves an array as ['a' 'b'], of which Python would make the one text 'ab'; and tuples.
+_PRINTED_TEXTS = re.compile(
+    rf"\[{_QUOTED}(?:\s+{_QUOTED})+\]|\({_QUOTED},(?: {_QUOTED}(?:, {_QUOTED})*)?\)"
+)
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,8 @@ class TableRow:
     def listed(self, *names: str) -> list[Any] | None:
         """A cell that holds a list, natively or written in brackets."""
         value = self.value(*names)
+        if isinstance(value, str) and _PRINTED_TEXTS.fullmatch(value.strip()):
+            value = f"[{', '.join(re.findall(_QUOTED, value))}]"
         if isinstance(value, str) and re.fullmatch(r"\s*\[.*\]\s*", value, re.DOTALL):
             for parse in (json.loads, ast.literal_eval):
                 try:
@@ -161,18 +168,23 @@ def _class_labels(metadata: Any) -> dict[str, list[str]]:
 
 
 def _parquet_rows(path: Path) -> Iterator[TableRow]:
+    import numpy
     import pyarrow
     import pyarrow.parquet
 
     try:
         file = pyarrow.parquet.ParquetFile(path)
         labels = _class_labels(file.schema_arrow.metadata)
+        short_floats = [x.name for x in file.schema_arrow if x.type == pyarrow.float32()]
         batches = file.iter_batches(batch_size=64)
         records = (record for batch in batches for record in batch.to_pylist())
         for number, record in enumerate(records, 1):
             for column, names in labels.items():
                 if isinstance(place := record.get(column), int):
                     record[column] = names[place] if 0 <= place < len(names) else None
+            for column in short_floats:
+                # Python would widen 0.1 to 0.10000000149.
+                record[column] = record[column] and float(str(numpy.float32(record[column])))
             yield _row(path, f"row {number}", record)
     except (pyarrow.ArrowException, OSError) as error:
         raise VlbError(f"{path}: not a readable parquet file ({first_line(error)})") from None

@@ -35,6 +35,12 @@ def inline_options(question: str) -> InlineOptions | None:
     return max(filter(None, found), key=lambda split: len(split.options), default=None)
 
 
+def without_label(option: str, letter: str) -> str | None:
+    """'a dog' of '(B) a dog' or 'B. a dog'. None if it does not start with that letter's label."""
+    labelled = re.fullmatch(rf"(?:\({letter}\) *|{letter}[.):] +)(.+)", option.strip(), re.DOTALL)
+    return labelled[1] if labelled else None
+
+
 def _split(question: str, labels: list[re.Match[str]]) -> InlineOptions | None:
     if len(labels) < 2:
         return None

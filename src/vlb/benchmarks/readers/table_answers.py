@@ -1,18 +1,21 @@
 """A row's options and answers. How answers are written is settled for the whole table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime, time
 
 from vlb.benchmarks.readers.columns import ANSWER, OPTIONS
-from vlb.benchmarks.readers.inline_options import inline_options
+from vlb.benchmarks.readers.inline_options import inline_options, without_label
 from vlb.benchmarks.readers.reading import yes_or_no
 from vlb.config.benchmarks import AnswerFormat
 from vlb.errors import VlbError
 from vlb.records import LETTERS, Kind, presence_asked
 from vlb.store.tables import TableRow, as_text
 
-_TRUTH = {"1": "yes", "0": "no", "true": "yes", "false": "no"}
+# In a table of other questions, these could be text just as well, and are left so.
+_SHORT_TRUTH = {"y": "yes", "n": "no", "是": "yes", "否": "no"}
+_TRUTH = {"1": "yes", "0": "no", "true": "yes", "false": "no", **_SHORT_TRUTH}
 _OPENS_A_YES_OR_NO = re.compile(
     r"(?:^|[.,:?!\n] *)(?:is|are|was|were|do|does|did|can|could|has|have|will|would|should)\b"
     r"|吗|是否",
@@ -20,7 +23,8 @@ _OPENS_A_YES_OR_NO = re.compile(
 )
 # pandas writes whole numbers as 1.0 if their column has a gap.
 _POSITION = re.compile(r"([0-9]{1,2})(?:\.0+)?")
-_MOSTLY = 0.9
+_JOINED = re.compile(r"[^;|]{1,40}(?:[;|][^;|]{1,40})+")
+_MOSTLY, _OFTEN = 0.9, 0.05
 
 
 @dataclass(frozen=True)
@@ -59,8 +63,9 @@ def _options(row: TableRow) -> list[str]:
         columns = (letter, f"choice_{letter}", f"option_{letter}")
         if not row.has(*columns):
             break
-        cells.append(row.text_or_nothing(*columns))
-    while cells and not cells[-1]:
+        cells.append(_typed(row, *columns) or row.text_or_nothing(*columns))
+    # The hub's tables pad their options with 'nan', and keep it when they are saved as CSV.
+    while cells and (not cells[-1] or (cells[-1] == "nan" and len(cells) > 2)):
         cells.pop()
     if "" in cells:
         raise row.error(f"option {LETTERS[cells.index('')]} is empty, but a later one is not")
@@ -74,13 +79,30 @@ def _answers(row: TableRow, options: list[str]) -> list[str]:
     if listed and isinstance(cell, str) and not all(isinstance(each, str) for each in listed):
         listed = None
     if listed is None:
-        return list(filter(None, [row.text(*ANSWER)]))
+        return list(filter(None, [_typed(row, *ANSWER) or row.text(*ANSWER)]))
     # VQA's own files give each person's answer as an object.
     texts = (each.get("answer") if isinstance(each, dict) else each for each in listed)
     return list(filter(None, (as_text(text).strip() for text in texts)))
 
 
+def _typed(row: TableRow, *columns: str) -> str | None:
+    """What was typed into a cell that a spreadsheet has made a time or a date of."""
+    cell = row.value(*columns)
+    if isinstance(cell, datetime):
+        raise row.error(
+            f"'{columns[0]}' is stored as the date {cell:%Y-%m-%d}, which a spreadsheet also makes "
+            "of 3/4 or 1-2; format the column as text, and type it again"
+        )
+    if isinstance(cell, time):
+        return f"{cell.hour}:{cell:%M}" + (f":{cell:%S}" if cell.second else "")
+    return None
+
+
 def _as_letter(answer: str, options: Sequence[str]) -> str | None:
+    """Of 'B', '(b)' or 'B. a dog'."""
+    first = answer.lstrip("(")[:1]
+    if (first, without_label(answer, re.escape(first))) in zip(LETTERS, options, strict=False):
+        return first
     letter = answer.strip("().").upper()
     return letter if len(letter) == 1 and letter in LETTERS[: len(options)] else None
 
@@ -117,8 +139,10 @@ class Conventions:
             share = sum(bool(_OPENS_A_YES_OR_NO.search(x.question)) for x in free) / len(free)
             has_digits = share >= _MOSTLY or kind == "yes_no"
             if has_digits:
-                notes.append("Its answers 1 and 0, or true and false, were read as yes and no.")
-            elif not all(re.search(r"how many|number", x.question, re.IGNORECASE) for x in free):
+                notes.append(f"Its answers {' and '.join(sorted(labels))} were read as yes and no.")
+            elif labels - _SHORT_TRUTH.keys() and not all(
+                re.search(r"how many|number", x.question, re.IGNORECASE) for x in free
+            ):
                 raise VlbError(
                     f"{free[0].row.path}: its answers are {' and '.join(sorted(labels))}. Set "
                     "'answer_format' to yes_no if they stand for yes and no, or else to text"
@@ -129,6 +153,8 @@ class Conventions:
             notes.append(f"Its answers were read as the options' positions, from {choices[-1]}.")
         if inline := sum(asked.options_in_question for asked in rows if kind is None):
             notes.append(f"{inline:,} of its questions hold their options, and count as choices.")
+        if kind is None and not (has_digits or all_yes_or_no):
+            notes += _doubts([asked for asked in free if asked.answers])
         return cls(choices, has_digits or all_yes_or_no or kind == "yes_no", has_digits, notes)
 
     def read(self, asked: Asked, kind: Kind | None) -> tuple[Kind, list[str]]:
@@ -145,6 +171,9 @@ class Conventions:
                 answer = " ".join(asked.answers)
                 raise asked.row.error(f"the answer must be yes or no, not '{answer}'")
             return "yes_no", list(dict.fromkeys(filter(None, words)))
+        is_truth = [answer.lower() for answer in asked.answers] in (["true"], ["false"])
+        if is_truth and kind is None and _OPENS_A_YES_OR_NO.search(asked.question):
+            return "open", [_TRUTH[asked.answers[0].lower()], *asked.answers]
         return "open", asked.answers
 
     def _letters(self, answer: str, asked: Asked) -> list[str]:
@@ -161,6 +190,27 @@ class Conventions:
         if chosen == "text":
             return [x for x, option in zip(LETTERS, options, strict=False) if option == answer]
         return [readings[chosen]]
+
+
+def _doubts(open_rows: Sequence[Asked]) -> Iterator[str]:
+    """Signs that the references of open questions are not what a right reply would say."""
+    references = [asked.answers[0] for asked in open_rows]
+    if references and all(re.fullmatch(r"\(?[A-Ja-j]\)?", each) for each in references):
+        yield (
+            f"{len(references):,} of its questions have a letter for an answer, but no options, "
+            "and are asked as open. 'columns' can name the options."
+        )
+    elif unmatched := sum(bool(inline_options(asked.question)) for asked in open_rows):
+        yield (
+            f"{unmatched:,} of its questions seem to hold options, but are asked as open, as "
+            "their answer is no option's letter or text."
+        )
+    joined = [each for each in references if _JOINED.fullmatch(each)]
+    if len(joined) > _OFTEN * len(references):
+        yield (
+            f"{len(joined):,} of its answers, such as '{joined[0]}', each count as one reference. "
+            "Write alternatives as a list, such as ['couch', 'sofa']."
+        )
 
 
 def _shared_format(rows: Sequence[Asked]) -> AnswerFormat:

@@ -1,0 +1,66 @@
+"""Ways in which labs' own tables write options and images, put into the usual columns."""
+
+import re
+from itertools import count, takewhile
+from typing import Any
+
+from vlb.benchmarks.readers.columns import ANSWER, OPTIONS, QUESTION, has_options
+from vlb.benchmarks.readers.inline_options import without_label
+from vlb.benchmarks.readers.table_images import has_image_column
+from vlb.records import LETTERS
+from vlb.store.tables import TableRow, as_text
+
+_STEMS = ("option", "option_", "choice", "choice_", "opt", "opt_", "op")
+_SERIES = (LETTERS.lower(), range(len(LETTERS)), range(1, len(LETTERS) + 1))
+_IMAGE_TOKEN = re.compile(r"<image>\n?")
+
+
+def in_usual_columns(row: TableRow) -> TableRow:
+    return _with_numbered_images(_without_option_labels(_with_listed_options(row)))
+
+
+def _with_listed_options(row: TableRow) -> TableRow:
+    """From {'A': …, 'B': …}, or from columns such as option1 and option2."""
+    by_letter = row.value(*OPTIONS)
+    if isinstance(by_letter, dict):
+        by_letter = {name.upper(): option for name, option in by_letter.items()}
+        letters = list(LETTERS[: len(by_letter)])
+        if sorted(by_letter) == letters:
+            return row.updated(options=_without_padding([by_letter[x] for x in letters]))
+    if has_options(row):
+        listed = row.listed(*OPTIONS)
+        return row.updated(options=_without_padding(listed)) if listed else row
+    for stem in _STEMS:
+        for series in _SERIES:
+            names = list(takewhile(row.has, (f"{stem}{place}" for place in series)))
+            if len(names) > 1:
+                return row.updated(options=_without_padding([row.value(name) for name in names]))
+    return row
+
+
+def _without_padding(options: list[Any]) -> list[Any]:
+    filled = [place for place, option in enumerate(options, 1) if as_text(option).strip()]
+    return options[: max(filled, default=0)]
+
+
+def _without_option_labels(row: TableRow) -> TableRow:
+    """Prompts letter the options themselves, and a rotation would make 'A. B. a dog' of them."""
+    listed = row.listed(*OPTIONS)
+    columns = [] if listed else list(takewhile(row.value, LETTERS.lower()))
+    labelled = [as_text(option) for option in listed or map(row.value, columns)]
+    bare = [without_label(option, x) for x, option in zip(LETTERS, labelled, strict=False)]
+    if len(bare) < 2 or not all(bare):
+        return row
+    cells: dict[str, Any] = {"options": bare} if listed else dict(zip(columns, bare, strict=True))
+    if (answer := row.value(*ANSWER)) in labelled:
+        cells["answer"] = bare[labelled.index(answer)]
+    return row.updated(**cells)
+
+
+def _with_numbered_images(row: TableRow) -> TableRow:
+    """LLaVA's files mark each image's place with <image>, which a model would take for another."""
+    question = row.value(*QUESTION)
+    if not (isinstance(question, str) and "<image>" in question and has_image_column(row)):
+        return row
+    numbers = count(1)
+    return row.updated(question=_IMAGE_TOKEN.sub(lambda _: f"<image {next(numbers)}>", question))

@@ -1,0 +1,119 @@
+"""Tables as pandas, Excel and other harnesses leave them. Each of these once gave a wrong label."""
+
+import csv
+from datetime import datetime, time
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pyarrow.parquet
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.project import write_lines
+
+from vlb import api
+from vlb.errors import VlbError
+from vlb.records import ImagePart, TextPart
+from vlb.store.benchmark import Benchmark
+from vlb.store.tables import TableRow
+
+
+@pytest.fixture
+def imported(tmp_path):
+    def run(form, *rows, **settings):
+        rows, path = [{"question": "Which?"} | row for row in rows], tmp_path / f"t.{form}"
+        cells = [list(rows[0]), *(list(row.values()) for row in rows)]
+        if form == "csv":
+            with path.open("w", newline="") as file:
+                csv.writer(file).writerows(cells)
+        elif form == "xlsx":
+            book = openpyxl.Workbook()
+            for line in cells:
+                book.active.append(line)
+            book.save(path)
+        elif form == "parquet":
+            pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+        else:
+            write_lines(path, rows)
+        api.build(tmp_path / "b", format=form, path=str(path), **settings)
+        return list(api.samples(tmp_path / "b"))
+
+    return run
+
+
+@given(st.lists(st.text(max_size=30), min_size=1, max_size=12))
+def test_a_printed_array_or_tuple_is_its_list(texts):
+    for printed in (str(np.array(texts, dtype=object)), str(tuple(texts)), str(texts)):
+        assert TableRow(Path(), "", {"answer": printed}).listed("answer") == texts
+
+
+@pytest.mark.parametrize(
+    ("form", "row"),
+    [
+        ("csv", {"choices": "['cat' 'dog']", "answer": "B"}),
+        ("csv", {"option1": "cat", "option2": "dog", "option3": "", "answer": "B"}),
+        ("csv", {"Choice 1": "cat", "Choice 2": "dog", "answer": "2"}),
+        ("csv", {"opa": "cat", "opb": "dog", "answer": "dog"}),
+        ("csv", {"A": "cat", "B": "dog", "C": "nan", "D": "nan", "answer": "B"}),
+        ("csv", {"A": "(A) cat", "B": "(B) dog", "answer": "B"}),
+        ("csv", {"A": "cat", "B": "dog", "answer": "B. dog"}),
+        ("csv", {"question": "Which? (A) cat (B) dog", "answer": "(B) dog"}),
+        ("jsonl", {"options": ["A. cat", "B. dog"], "answer": "B. dog"}),
+        ("jsonl", {"options": ["cat", "dog", None, ""], "answer": "B"}),
+        ("jsonl", {"options": {"b": "dog", "a": "cat"}, "answer": "B"}),
+    ],
+)
+def test_options_are_found_and_bare(imported, form, row):
+    (only,) = imported(form, row)
+    assert (only.kind, only.options, only.answers) == ("choice", ["cat", "dog"], ["B"])
+
+
+def test_an_initial_is_no_label_and_a_doubtful_position_is_not_guessed(imported):
+    species = ["A. thaliana", "E. coli"]
+    assert imported("jsonl", {"options": species, "answer": "A"})[0].options == species
+    with pytest.raises(VlbError, match="can be read in two ways"):
+        imported("csv", {"option1": "cat", "option2": "dog", "answer": "1"})
+
+
+@pytest.mark.parametrize(
+    ("form", "cells", "replies"),
+    [
+        ("csv", ["['couch' 'sofa']", "('couch', 'sofa')"], ["sofa", "couch"]),
+        ("csv", ["Y", "N"], ["Yes", "No"]),
+        ("csv", ["是", "否"], ["是的", "No"]),
+        ("jsonl", [True, False, 3], ["Yes", "False", "3"]),
+        ("xlsx", [time(9, 30), "x"], ["9:30", "x"]),
+        ("parquet", [np.float32(0.1), np.float32(0)], ["0.1", "0"]),
+    ],
+)
+def test_right_replies_score_as_right(imported, tmp_path, form, cells, replies):
+    imported(form, *({"question": "Is it so?", "answer": cell} for cell in cells))
+    scores = api.score(tmp_path / "b", {str(n): reply for n, reply in enumerate(replies, 1)})
+    assert {row.value for row in scores if row.metric == "accuracy"} == {1}
+
+
+def test_a_date_that_may_have_been_a_fraction_is_refused(imported):
+    with pytest.raises(VlbError, match="row 2: 'answer' is stored as the date 2024-03-04"):
+        imported("xlsx", {"answer": datetime(2024, 3, 4)})
+    assert imported("xlsx", {"answer": "3/4", "added": datetime(2024, 3, 4)})[0].answers == ["3/4"]
+
+
+@pytest.mark.parametrize(
+    ("row", "note"),
+    [
+        ({"candidates": ["cat", "dog"], "answer": "B"}, "a letter for an answer, but no options"),
+        ({"question": "Which? (A) cat (B) dog", "answer": "2"}, "seem to hold options"),
+        ({"answer": "couch; sofa"}, "such as 'couch; sofa', each count as one reference"),
+    ],
+)
+def test_references_that_no_reply_would_match_are_pointed_out(imported, tmp_path, row, note):
+    imported("jsonl", row)
+    assert note in " ".join(Benchmark(tmp_path / "b").info().notes)
+
+
+def test_an_image_token_becomes_the_image(imported, shapes):
+    row = {"question": "<image>\nAnd<image>?", "image": ["0000.png", "0001.png"], "answer": "x"}
+    (only,) = imported("jsonl", row, images=str(shapes.images))
+    assert [type(part) for part in only.parts] == [ImagePart, TextPart, ImagePart, TextPart]
+    assert only.text == "And ?"
