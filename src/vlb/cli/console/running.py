@@ -115,11 +115,12 @@ class _Run:
             self._display.say(watcher.outcome(), "bold")
         elif self._output and is_success and not self._is_quiet:
             self._display.say("Nothing to do: the results are up to date.", "bold")
-            if self._is_of_everything() and (self._folder / layout.SUMMARY).exists():
-                print(findings_and_report(self._folder), file=self._findings)
         if self._log_file and watcher.total and not self._is_quiet:
             self._display.say(f"Snakemake's log: {os.path.relpath(self._log_file.baseFilename)}")
-        sys.stdout.write(self._findings.getvalue())
+        if findings := self._findings.getvalue():
+            sys.stdout.write(findings)
+        elif self._output and is_success and self._has_current_report():
+            print(findings_and_report(self._folder))
         if watcher.is_interrupted:
             return _INTERRUPTED
         if not is_success and self._errors:
@@ -146,6 +147,8 @@ class _Run:
         folder = ["--directory", str(self._options.directory)] if self._options.directory else []
         return shlex.join(["vlb", "run", *config, "--", "--unlock", *folder])
 
-    def _is_of_everything(self) -> bool:
+    def _has_current_report(self) -> bool:
+        """Only a run of everything vouches for a report that it did not write."""
         options = self._options
-        return set(options.targets) <= {"all"} and not (options.until or options.omit_from)
+        is_whole = set(options.targets) <= {"all"} and not (options.until or options.omit_from)
+        return is_whole and (self._folder / layout.SUMMARY).exists()

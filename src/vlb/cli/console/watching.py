@@ -19,6 +19,7 @@ from vlb.progress import duration
 _SECONDS_BETWEEN_READS = 2
 _WARNINGS_OF_A_JOB = 3
 _LINES_KEPT = 40
+_STOPPING = "Stopping as soon as the running jobs have."
 
 
 class Watcher:
@@ -101,6 +102,8 @@ class Watcher:
         message = record.getMessage().strip()
         if message.startswith(("Terminating processes on user", "Will exit after finishing")):
             self.is_interrupted = True
+            if self._is_news(_STOPPING):
+                self._display.say(_STOPPING)
         elif message.startswith("Creating conda environment"):
             self._display.say(message)
         elif record.levelno == logging.WARNING and self._is_news(message):
