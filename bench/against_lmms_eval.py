@@ -1,123 +1,139 @@
-"""Unmodified lmms-eval and this workflow against one `transformers serve`, on POPE's first images.
+"""Whole commands, side by side: lmms-eval 0.7.3 with its transformers back end, and `vlb run`.
 
-python bench/against_lmms_eval.py LMMS_EVAL_PYTHON [IMAGES]
+python bench/against_lmms_eval.py LMMS_EVAL_PYTHON [--pope IMAGES] [--realworldqa IMAGES]
 
-lmms-eval reads our parquet export, so this also shows that the export loads there.
+Both start with empty caches and load one copy of SmolVLM-256M in float32. lmms-eval reads our
+parquet export, so the prompts are the same. It fails if any reply differs.
 """
 
+import argparse
+import compileall
 import json
+import os
+import re
+import resource
 import shutil
-import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-import requests
-from common import SMOLVLM, data, first_pope_images, vlb, work, write_config
+from common import ROOT, SMOLVLM, small_benchmarks, vlb, work, write_config
 from huggingface_hub import snapshot_download
 
+# Without these, its back end cannot run SmolVLM in float32 beside transformers 5.
+EDITS = {
+    "model_cls = AutoModel\n": "model_cls = AutoModelForImageTextToText\n",
+    '"torch_dtype": "bfloat16"': '"torch_dtype": "float32"',
+    ', "audios": audios}': "}",
+}
 
-def unsplit_copy(folder):
-    """The server takes no processor settings, so they go into a copy of the model."""
-    wanted = ["*.json", "*.txt", "*.safetensors"]
-    shutil.copytree(
-        snapshot_download(SMOLVLM["model"], allow_patterns=wanted, ignore_patterns="onnx/*"), folder
+
+def edited_lmms_eval(python):
+    """A folder for its PYTHONPATH. The installed package stays as it is."""
+    folder = work("lmms-eval-edited")
+    back_end = "models/chat/huggingface.py"
+    find = "from importlib.util import find_spec; print(find_spec('lmms_eval').origin)"
+    installed = Path(subprocess.check_output([python, "-c", find], text=True).strip()).parent
+    source = (installed / back_end).read_text()
+    for old, new in EDITS.items():
+        if source.count(old) != 1:
+            sys.exit(f"{installed / back_end} is not that of an unedited lmms-eval 0.7.3")
+        source = source.replace(old, new)
+    shutil.copytree(installed, folder / "lmms_eval", dirs_exist_ok=True)
+    (folder / "lmms_eval" / back_end).write_text(source)
+    # Compiling is no part of either tool's time. The other tasks' code is never imported.
+    compileall.compile_dir(folder, quiet=2, rx=re.compile(r"/tasks/[^_][^/]*/"))
+    compileall.compile_dir(ROOT / "src", quiet=2)
+    return folder
+
+
+def unsplit_model():
+    """lmms-eval takes no processor settings, so they go into a copy of the model."""
+    folder = work("smolvlm-unsplit")
+    published = snapshot_download(
+        SMOLVLM["model"],
+        allow_patterns=["*.json", "*.txt", "*.safetensors"],
+        ignore_patterns="onnx/*",
     )
+    for file in filter(Path.is_file, Path(published).iterdir()):
+        shutil.copyfile(file, folder / file.name)
     path = folder / "preprocessor_config.json"
-    settings = json.loads(path.read_text()) | {
-        "do_image_splitting": False,
-        "size": {"longest_edge": 512},
-    }
-    path.chmod(0o644)
-    path.write_text(json.dumps(settings))
-    return str(folder)
+    path.write_text(json.dumps(json.loads(path.read_text()) | SMOLVLM["processor"]))
+    return folder
 
 
-def wait_for(url):
-    for _ in range(240):
-        try:
-            return requests.get(url, timeout=5)
-        except requests.ConnectionError:
-            time.sleep(0.5)
-    sys.exit("the server did not start")
-
-
-def main(python, images=10):
-    shutil.rmtree(work("lmms-eval"))
-    folder = work("lmms-eval")
-    questions = first_pope_images(folder, int(images))
-    vlb("import", "pope", questions, "--images", data("pope/images"), "--out", folder / "pope")
-    vlb("export", "parquet", folder / "pope", "--out", folder / "export")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    model, url, log = (
-        unsplit_copy(folder / "smol"),
-        f"http://127.0.0.1:{port}",
-        folder / "server.log",
-    )
-    serve = [
-        Path(sys.executable).with_name("transformers"),
-        "serve",
-        model,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-    ]
+def timed(command, folder, log, **environment):
+    """Its seconds on the clock, and those of the CPU."""
+    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
     with log.open("w") as file:
-        server = subprocess.Popen(
-            [*serve, "--device", "cpu", "--dtype", "float32", "--log-level", "info"],
-            stdout=file,
-            stderr=file,
+        process = subprocess.run(
+            command, cwd=folder, env=os.environ | environment, stdout=file, stderr=file
         )
+    if process.returncode:
+        sys.exit(f"a command failed; see {log}")
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return time.monotonic() - started, cpu_seconds
 
-    def served():
-        return log.read_text().count("POST /v1/chat/completions")
 
-    try:
-        wait_for(f"{url}/health")
-        arguments = (
-            f"model_version={model},base_url={url}/v1,api_key=none,timeout=600,num_concurrent=1"
-        )
-        theirs = [
-            python,
-            "-m",
-            "lmms_eval",
-            "--model",
-            "openai",
-            "--model_args",
-            arguments,
-            "--tasks",
-            "vlb_export",
-        ]
-        theirs += [
-            "--include_path",
-            "lmms_eval",
-            "--log_samples",
-            "--output_path",
-            folder / "theirs",
-        ]
-        started = time.monotonic()
-        subprocess.run(theirs, cwd=folder / "export", check=True)
-        seconds, sent = time.monotonic() - started, served()
-        print(f"lmms-eval: {sent} requests, {seconds:.0f} s")
-        source = {"format": "pope", "path": str(questions), "images": str(data("pope/images"))}
-        models = {
-            "smol": {"backend": "openai", "model": model, "base_url": f"{url}/v1", "concurrency": 1}
-        }
-        write_config(folder, benchmarks={"pope": source}, models=models, cache="cold-cache")
-        seconds, _ = vlb("run", "--", "--quiet", "all", folder=folder)
-        print(f"vlb: {served() - sent} requests, {seconds:.0f} s")
-    finally:
-        server.terminate()
-    for answers in (
-        next((folder / "theirs").rglob("*samples*.jsonl")),
-        folder / "results/predictions/smol/pope.jsonl",
+def run_lmms_eval(python, package, model, benchmark, folder):
+    """Its times, and its replies in the order of the samples."""
+    vlb("export", "parquet", benchmark, "--out", folder / "export")
+    command = [python, "-m", "lmms_eval", "--model", "huggingface", "--device", "cpu"]
+    command += ["--model_args", f"pretrained={model},device_map=cpu", "--tasks", "vlb_export"]
+    command += ["--include_path", "lmms_eval", "--log_samples", "--output_path", folder / "theirs"]
+    log, datasets = folder / "lmms-eval.log", str(folder / "datasets")
+    caches = {"HF_DATASETS_CACHE": datasets, "LMMS_EVAL_DATASETS_CACHE": datasets}
+    times = timed(command, folder / "export", log, PYTHONPATH=str(package), **caches)
+    samples = next(folder.glob("theirs/**/*samples*.jsonl"), None)
+    if samples is None:
+        sys.exit(f"lmms-eval wrote no replies; see {log}")
+    rows = sorted(read_lines(samples), key=lambda row: row["doc_id"])
+    replies = [row["filtered_resps"] for row in rows]
+    return times, [(reply if isinstance(reply, str) else reply[0]).strip() for reply in replies]
+
+
+def run_vlb(model, name, source, folder):
+    """The times of a first run and of a second, and the replies."""
+    models = {"smol": {"backend": "transformers", "model": str(model)}}
+    write_config(folder, benchmarks={name: source}, models=models, cache="cold-cache")
+    command = [sys.executable, "-m", "vlb", "run"]
+    first, second = (timed(command, folder, folder / f"vlb-{run}.log") for run in (1, 2))
+    predictions = read_lines(folder / f"results/predictions/smol/{name}.jsonl")
+    return first, second, [prediction["reply"] for prediction in predictions]
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("python", help="of an environment with lmms-eval")
+    parser.add_argument("--pope", type=int, default=5, metavar="IMAGES")
+    parser.add_argument("--realworldqa", type=int, default=16, metavar="IMAGES")
+    options = parser.parse_args()
+    package, model = edited_lmms_eval(options.python), unsplit_model()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ |= {"HF_HUB_OFFLINE": "1", "WANDB_MODE": "disabled"}
+    shutil.rmtree(work("lmms-eval"))
+    differences = 0
+    for name, source, benchmark in small_benchmarks(
+        work("lmms-eval"), options.pope, options.realworldqa
     ):
-        vlb("score", folder / "pope", answers)
+        folder = work(f"lmms-eval/{name}-runs")
+        theirs, expected = run_lmms_eval(options.python, package, model, benchmark, folder)
+        ours, again, replies = run_vlb(model, name, source, folder)
+        same = sum(reply == wanted for reply, wanted in zip(replies, expected, strict=True))
+        differences += len(replies) - same
+        print(f"{name}: {len(replies)} questions, {same} replies the same")
+        for label, slow, fast in zip(("clock", "CPU"), theirs, ours, strict=True):
+            print(f"  {label}: lmms-eval {slow:.1f} s, vlb {fast:.1f} s, {slow / fast:.2f} times")
+        print(f"  vlb again, with nothing to do: {again[0]:.1f} s", flush=True)
+    if differences:
+        sys.exit(f"{differences} replies differ")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

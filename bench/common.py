@@ -1,5 +1,6 @@
 """What the measurements share. Each takes the real data from VLB_TEST_DATA."""
 
+import csv
 import json
 import os
 import subprocess
@@ -68,3 +69,25 @@ def first_pope_images(folder, count=10):
         kept = [row + "\n" for row in rows if json.loads(row)["image"] in names]
         (folder / "questions" / path.name).write_text("".join(kept))
     return folder / "questions"
+
+
+def small_benchmarks(folder, pope_images, realworldqa_images):
+    """Imports POPE, with 18 questions per image, and RealWorldQA, with one. A count of 0 leaves
+    a benchmark out. Yields each one's name, settings and folder."""
+    sources = {}
+    if pope_images:
+        questions = first_pope_images(folder, pope_images)
+        sources["pope"] = {"format": "pope", "path": questions, "images": data("pope/images")}
+    if realworldqa_images:
+        images, table = data("realworldqa/images"), folder / "realworldqa.tsv"
+        with data("realworldqa/RealWorldQA_local.tsv").open(newline="") as file:
+            header, *rows = csv.reader(file, delimiter="\t")
+        shown = [row for row in rows if (images / Path(row[-1]).name).exists()]
+        with table.open("w", newline="") as file:
+            csv.writer(file, delimiter="\t").writerows([header, *shown[:realworldqa_images]])
+        settings = {"format": "tsv", "path": table, "images": images, "protocol": "realworldqa"}
+        sources["realworldqa"] = settings
+    for name, source in sources.items():
+        arguments = [source["format"], source["path"], "--images", source["images"]]
+        vlb("import", *arguments, "--set", f"protocol={name}", "--out", folder / name)
+        yield name, {key: str(value) for key, value in source.items()}, folder / name
