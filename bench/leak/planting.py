@@ -31,13 +31,13 @@ def write_part(path, annotations, images):
     return str(path)
 
 
-def editor():
-    """It pastes from the photographs that both leaks use."""
+def light_bootstrap():
+    """The composite editor paints, and guards alone select."""
     cutouts = {
         "instances": str(data("coco") / "instances.json"),
         "images": str(data("coco/images")),
     }
-    return {"backend": "composite", "cutouts": cutouts}
+    return {"editor": {"backend": "composite", "cutouts": cutouts}, "verify": "none"}
 
 
 class Planted:

@@ -3,7 +3,7 @@
 import json
 
 from common import SMOLVLM, coco, data, work
-from leak.planting import Planted, editor, write_part
+from leak.planting import Planted, light_bootstrap, write_part
 
 from vlb.hashing import seeded_order
 
@@ -48,7 +48,7 @@ def yes_no_study():
         benchmarks=benchmarks,
         variants=["erase", "add"],
         leak_tests={"seen": "unseen"},
-        bootstrap={"editor": editor()},
+        bootstrap=light_bootstrap(),
     )
 
 
@@ -82,5 +82,5 @@ def choice_study():
         "leak-choice",
         SMOLVLM | {"processor": SMALL_PICTURES},
         benchmarks=benchmarks,
-        bootstrap={"editor": editor()},
+        bootstrap=light_bootstrap(),
     )

@@ -17,7 +17,7 @@ from vlb.models.local.prompting import Prompter
 from vlb.models.requests import Request, user
 from vlb.records import by_cluster
 
-MEMORISED_LOSS, MOST_EPOCHS, IMAGES_PER_STEP = 0.02, 20, 2
+MEMORISED_LOSS, MOST_EPOCHS, IMAGES_PER_STEP = 0.08, 20, 2
 
 
 def remember_vision_features(folder):
