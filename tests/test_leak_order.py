@@ -67,6 +67,31 @@ def test_a_hard_subset_that_is_rich_in_the_favourite_letter_is_no_leak():
     assert row.ci_low < row.ci_high
 
 
+def test_questions_that_share_an_image_and_a_letter_count_once():
+    questions = quiz()
+    for letter_of, count in (
+        (lambda n: questions[n].answers, SIZE),
+        (lambda n: questions[n // 5].answers, SIZE // 5),
+    ):
+        grouped = [
+            each.model_copy(update={"cluster": str(n // 5), "answers": letter_of(n)})
+            for n, each in enumerate(questions)
+        ]
+        assert len(asked(grouped)) == count
+
+
+def test_a_faint_liking_for_the_published_order_is_no_leak():
+    def a_little_surer(item):
+        sure = 0.9 if item.is_accepted else 0.905
+        return Said(
+            item.answers[0], probabilities=[sure if x in item.answers else 0 for x in "ABCD"]
+        )
+
+    [row] = rows_without_control(quiz(), m=a_little_surer)
+    assert row.verdict == "no evidence"
+    assert "differed by +0.4 points, where 1.0 is allowed" in verdict_text(row)
+
+
 def test_a_model_at_chance_gets_no_verdict():
     [row] = rows_without_control(quiz(0.55), m=lambda item: "A")
     assert (row.verdict, row.p) == ("not above chance", None)
@@ -101,6 +126,11 @@ def test_probabilities_show_what_right_and_wrong_hide_if_they_tell_of_the_replie
         ["2, 5", "2, 7", "3, 1"],
         ["Monday", "Friday", "Sunday"],
         ["It increases", "It decreases", "It stays the same"],
+        ["Three rings are present", "Four rings are present", "Five rings are present"],
+        ["north of the hut", "east of the hut", "south of the hut"],
+        ["A", "B", "C"],
+        ["Point A", "Point B", "Point C"],
+        ["cat", "dog", "nan"],
         ["cat", "dog", "All of the above"],
         ["cat", "dog", "Cannot be determined"],
         ["cat", "dog", "Both A and B"],
@@ -126,8 +156,10 @@ def test_numbers_count_where_the_benchmark_shuffles_them_and_a_house_order_count
         sample("How many?", "A", f"n{n}", options=random.permutation([*"0123"]).tolist())
         for n in range(40)
     ]
+    moods = ["sad", "cosy", "wild"]
     fixed = [
-        sample("Mood?", "AB"[n % 2], f"m{n}", options=["sad", "cosy", "wild"]) for n in range(9)
+        sample("Mood?", "AB"[n % 2], f"m{n}", options=[f"{mood} {noun}" for mood in moods])
+        for n, noun in enumerate(words(random, 9))
     ]
     assert asked([*shuffled, *fixed]) == {*(each.id for each in shuffled), "m0"}
 

@@ -10,15 +10,15 @@ from vlb.report.leak_finding import leak_text
 from vlb.report.results import Results
 from vlb.scoring.leaks.recall import hits
 
-CHARTS = [sample("What was it in 2019?", f"{n + 10}.{n % 9 + 1}", str(n)) for n in range(90)]
+CHARTS = [sample("What was it in 2019?", f"{n + 200}.{n % 9 + 1}", str(n)) for n in range(90)]
 
 
 def blindly(reply_to):
     return lambda item: item.answers[0] if item.images else reply_to(int(item.id), item.answers[0])
 
 
-recalls = blindly(lambda number, answer: f"It was {answer}%." if number % 5 == 0 else "50")
-guesses = blindly(lambda number, answer: "50")
+recalls = blindly(lambda number, answer: f"It was {answer}%." if number % 5 == 0 else str(number))
+guesses = blindly(lambda number, answer: str(number))
 
 
 def text_of(rows, number=0):
@@ -28,12 +28,17 @@ def text_of(rows, number=0):
 @pytest.mark.parametrize(
     ("text", "answer", "is_asked"),
     [
-        ("What were the sales in 2019?", "1,234", True),
+        ("What were the sales in 2019?", "5,284", True),
         ("What share?", "45.3%", True),
         ("What share?", "0.57", False),
         ("What were the sales?", "12000", False),
         ("In which year?", "2017", False),
         ("Angle A is 35 degrees. What is B?", "145", False),
+        ("When was it founded?", "1759", False),
+        ("What does it cost?", "$24.99", False),
+        ("Which keys are shown?", "1234", False),
+        ("How many years lie between 1850 and 2019?", "169", False),
+        ("Give an integer, e.g., 1, 2, 3. What is the total?", "169", True),
         ("Who won?", "Germany", False),
     ],
 )
@@ -48,7 +53,7 @@ def test_without_a_reference_the_hits_are_shown_and_there_is_no_verdict():
     assert "exact number for 18 of 90 questions" in text_of(rows)
     assert "leak_reference" in text_of(rows)
     listed = list(hits("m", evidence_on(CHARTS, m=recalls)["m", "b"]))
-    assert [(hit.id, hit.answer) for hit in listed[:2]] == [("0", "10.1"), ("5", "15.6")]
+    assert [(hit.id, hit.answer) for hit in listed[:2]] == [("0", "200.1"), ("5", "205.6")]
 
 
 def test_recall_beyond_the_reference_is_found():
@@ -79,6 +84,8 @@ def test_a_reference_that_declines_to_guess_accuses_nobody():
     declines = blindly(lambda *_: "I cannot see the chart.")
     row, _ = rows_without_control(CHARTS, "old", m=recalls, old=declines)
     assert (row.verdict, row.p) == ("too few images", None)
+    row, _ = rows_without_control(CHARTS, "old", m=recalls, old=blindly(lambda *_: "100"))
+    assert (row.verdict, row.p) == ("no test applies", None)
 
 
 def test_questions_that_no_test_suits_are_told_why():

@@ -46,7 +46,7 @@ def test_the_key_decides_fairly_and_linked_samples_stay_together():
     assert draw_halves(samples, bytes([0])).public_clusters == draws[0]
 
 
-def sealed_verdict(samples, key, reply_to):
+def sealed_verdict(samples, key, reply_to, level=0.05):
     draw = draw_halves(samples, bytes([key]))
     halves = (
         evidence_on(
@@ -56,7 +56,7 @@ def sealed_verdict(samples, key, reply_to):
         for is_public in (True, False)
     )
     return sealed_row(
-        model="m", public=next(halves), private=next(halves), pairs=draw.pairs, level=0.05
+        model="m", public=next(halves), private=next(halves), pairs=draw.pairs, level=level
     )
 
 
@@ -82,6 +82,8 @@ def test_uneven_images_raise_no_more_alarms_than_the_level_and_a_leak_is_measure
         samples, 0, lambda item, seen: honest(item, seen) if seen else Said("", "error")
     )
     assert (failing.verdict, failing.p) == ("too few images", None)
+    few = [each for each in samples if int(each.cluster) < 10]
+    assert sealed_verdict(few, 0, honest, level=0.025).detectable is None
 
 
 def write_questions(folder):

@@ -66,6 +66,8 @@ def verdict_text(row: LeakRow, others: Sequence[LeakRow] = ()) -> str:
     p = p_value(row.p_adjusted)
     p = f"p {p}" if p.startswith("<") else f"p = {p}"
     meaning = f"it was trained on {row.suspect}'s questions"
+    if row.verdict == EVIDENCE and row.test == BY_RECALL:
+        meaning += ", or on their sources"
     if row.verdict == EVIDENCE:
         sentences = [f"Evidence of leakage for {row.model} ({p}): it answers as if {meaning}."]
     else:
@@ -104,10 +106,15 @@ def _account_of(row: LeakRow, is_deciding: bool) -> Iterator[str]:
 
 
 def _by_order(row: LeakRow) -> str:
+    by_probability = (
+        " Its probability of the right answer, which decides, differed by "
+        f"{number(row.statistic, signed=True)} points, where {number(row.allowance)} is allowed."
+    )
     return (
         f"Asked {row.questions:,} questions with their options in every rotation, it got "
         f"{number(row.observed)}% right in the published order, against {number(row.expected)}% "
         "had the answers' letters been dealt out at random."
+        + (by_probability if row.allowance else "")
     )
 
 

@@ -44,11 +44,13 @@ def _clusters(group: Sequence[Sample]) -> list[str]:
 
 
 def _inseparable_groups(samples: Sequence[Sample]) -> list[list[Sample]]:
-    """Samples that share a picture, a unit or a conversation would give each other away."""
+    """Those that share a picture, a unit, a conversation or all their text go together."""
     linked = DisjointSet([sample.cluster for sample in samples])
     first_with: dict[tuple[str, str], str] = {}
     for sample in samples:
         ties = [("unit", sample.unit), ("id", sample.id), ("id", sample.previous or sample.id)]
-        for tie in (*ties, *(("image", sha) for sha in sample.image_hashes)):
+        pictures = [image.sha256 or image.image for image in sample.images]
+        contents = pictures or ["\n".join([sample.text, *sorted(sample.options)])]
+        for tie in (*ties, *(("content", content) for content in contents)):
             linked.merge(first_with.setdefault(tie, sample.cluster), sample.cluster)
     return list(group_by(samples, lambda sample: linked[sample.cluster]).values())

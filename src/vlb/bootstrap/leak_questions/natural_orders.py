@@ -8,17 +8,20 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 from vlb.grouping import group_by
 from vlb.operators.core.option_guards import CATCH_ALL
 from vlb.operators.core.questions import NUMBERS
-from vlb.records import Sample
+from vlb.records import Sample, by_cluster
 
 Ranks = Callable[[Sequence[str]], Sequence[Any] | None]
 """What each option would be sorted by, or None if the list has no such order."""
 
 _NUMBER = re.compile(r"-?\d*\.?\d+")
+_FILLER = re.compile(r"\W*(?:nan|null|nil)?\W*", re.IGNORECASE)
+_LABEL = re.compile(r"^\W*[A-Za-z]\W*$|^\w+ \(?[A-H]\W*$")
 _SCALES = [
     scale.split()
     for scale in (
@@ -30,6 +33,8 @@ _SCALES = [
         "january february march april may june july august september october november december",
         "spring summer autumn fall winter",
         "dawn morning noon midday afternoon dusk evening night midnight",
+        "north northeast east southeast south southwest west northwest",
+        "top upper middle bottom lower",
         "tiny small medium large huge",
         "low moderate medium high",
         "increase increases increasing decrease decreases decreasing same unchanged constant",
@@ -42,8 +47,8 @@ _FEWEST_TO_TRUST = 20
 
 
 def in_arbitrary_order(samples: Sequence[Sample]) -> list[Sample]:
-    kept = [sample for sample in samples if not any(map(CATCH_ALL.search, sample.options))]
-    for ranks in (_numbers, _places_on_a_scale):
+    kept = [sample for sample in samples if not _has_fixed_places(sample.options)]
+    for ranks in (_numbers, *(partial(_places_on, scale) for scale in _SCALES)):
         lists = [each for sample in kept if (each := ranks(sample.options))]
         if len(lists) < _FEWEST_TO_TRUST or _are_sorted_too_often(lists):
             kept = [sample for sample in kept if not ranks(sample.options)]
@@ -52,14 +57,19 @@ def in_arbitrary_order(samples: Sequence[Sample]) -> list[Sample]:
     for ranks in (_spellings, _lengths):
         if _are_sorted_too_often([each for sample in kept if (each := ranks(sample.options))]):
             kept = [sample for sample in kept if not _has_sorted_rotation(ranks(sample.options))]
-    return kept
+    return _one_per_image(kept) if _letters_go_by_image(kept) else kept
+
+
+def _has_fixed_places(options: Sequence[str]) -> bool:
+    """A catch-all or a filler comes last, and options that are labels match their letters."""
+    is_special = (CATCH_ALL.search(option) or _FILLER.fullmatch(option) for option in options)
+    return any(is_special) or all(map(_LABEL.search, options))
 
 
 def _numbers(options: Sequence[str]) -> list[tuple[float, ...]] | None:
     def numbers_in(option: str) -> tuple[float, ...]:
-        words = re.findall(r"[a-z]+", option.lower())
         digits = _NUMBER.findall(option.replace(",", "")) or [
-            NUMBERS[word] for word in words if word in NUMBERS and len(words) <= 3
+            NUMBERS[word] for word in _words(option) if word in NUMBERS
         ]
         return tuple(map(float, digits))
 
@@ -67,13 +77,19 @@ def _numbers(options: Sequence[str]) -> list[tuple[float, ...]] | None:
     return numbers if all(numbers) and len(set(numbers)) > 1 else None
 
 
-def _places_on_a_scale(options: Sequence[str]) -> list[int] | None:
-    words = [re.findall(r"[a-z]+", option.lower()) for option in options]
-    for scale in _SCALES:
-        places = [next((scale.index(w) for w in each if w in scale), -1) for each in words]
-        if min(places) >= 0 and len(set(places)) > 1:
-            return places
-    return None
+def _places_on(scale: Sequence[str], options: Sequence[str]) -> list[int] | None:
+    places = []
+    for option in options:
+        known = [scale.index(word) for word in _words(option) if word in scale]
+        if not known:
+            return None
+        places.append(known[0])
+    return places if len(set(places)) > 1 else None
+
+
+@lru_cache(maxsize=1 << 16)
+def _words(option: str) -> list[str]:
+    return re.findall(r"\w+", option.casefold())
 
 
 def _spellings(options: Sequence[str]) -> list[str]:
@@ -117,11 +133,36 @@ def _without_house_orders(samples: Sequence[Sample]) -> Iterator[Sample]:
 
     Its order may be a custom, or come from a training split, and its questions move together.
     """
-    for alike in group_by(samples, lambda sample: frozenset(_spellings(sample.options))).values():
-        orders = Counter(tuple(_spellings(sample.options)) for sample in alike)
+    for alike in group_by(samples, lambda sample: frozenset(_gists(sample.options))).values():
+        orders = Counter(_gists(sample.options) for sample in alike)
         possible = math.factorial(len(alike[0].options))
         commonest = max(orders.values())
         is_shuffled = len(orders) > 1 and not _is_surprising(
             commonest, len(alike), 1 / possible, tries=possible
         )
         yield from alike if is_shuffled else alike[:1]
+
+
+def _gists(options: Sequence[str]) -> tuple[str, ...]:
+    """Less the words that all share, so that lists from one template count as one list."""
+    shared = set.intersection(*(set(_words(option)) for option in options))
+    gists = tuple(" ".join(w for w in _words(option) if w not in shared) for option in options)
+    return gists if len(set(gists)) == len(gists) else tuple(_spellings(options))
+
+
+def _letters_go_by_image(samples: Sequence[Sample]) -> bool:
+    """Questions on one image are right or wrong together, which matters if their letters agree."""
+    pairs = agreeing = 0
+    expected = 0.0
+    for alike in group_by(samples, lambda sample: len(sample.options)).values():
+        letters = Counter(sample.answers[0] for sample in alike)
+        chance = sum((count / len(alike)) ** 2 for count in letters.values())
+        for image in by_cluster(alike).values():
+            pairs += math.comb(len(image), 2)
+            expected += math.comb(len(image), 2) * chance
+            agreeing += sum(math.comb(n, 2) for n in Counter(s.answers[0] for s in image).values())
+    return _is_surprising(agreeing, pairs, expected / max(pairs, 1))
+
+
+def _one_per_image(samples: Sequence[Sample]) -> list[Sample]:
+    return [image[0] for image in by_cluster(samples).values()]

@@ -69,6 +69,8 @@ class Deck:
 @dataclass(frozen=True)
 class Dealing:
     decks: Sequence[Deck]
+    allowance: float = 0
+    """How much better the published order may be, on average, before it counts."""
 
     @property
     def questions(self) -> int:
@@ -90,7 +92,9 @@ class Dealing:
         """The published deal counts as one, so p is valid for any number of them."""
         random = np.random.default_rng(seed)
         totals = np.sum([deck.dealt_totals(deals, random) for deck in self.decks], axis=0)
-        as_good = np.count_nonzero(totals >= self.observed * self.questions - 1e-9)
+        as_good = np.count_nonzero(
+            totals >= (self.observed - self.allowance) * self.questions - 1e-9
+        )
         return float((1 + as_good) / (1 + deals))
 
     def smallest_leak(self, level: float) -> float | None:
@@ -100,6 +104,7 @@ class Dealing:
         memorised = _LEAK_SIZES * (moving * (1 - moving)).sum()
         # Half a question allows for the total's being a count.
         needed = ndtri(1 - level) * np.sqrt(honest + memorised) + 0.5
+        needed += self.allowance * self.questions
         # Which questions were memorised is a matter of chance too.
         spread = np.sqrt(honest + memorised * (1 - _LEAK_SIZES))
         enough = _LEAK_SIZES[_LEAK_SIZES * moving.sum() >= needed + ndtri(POWER) * spread]

@@ -15,6 +15,8 @@ from vlb.scoring.leaks.rows import BY_ORDER, COMBINED, NO_TEST, TOO_FEW, LeakRow
 from vlb.scoring.metrics import Outcome
 
 FEWEST_QUESTIONS = 20
+PROBABILITY_ALLOWANCE = 0.01
+"""Probabilities would show the faintest liking for the authors' order, which is no memory."""
 _LEAST_AGREEMENT = 0.8
 Rotations = Sequence[Outcome]
 """One question's outcomes, of which the first is in the published order."""
@@ -56,7 +58,9 @@ def order_row(*, model: str, suspect: Evidence, level: float, deals: int = DEALS
     if not any(deck.chance_of_moving.any() for deck in by_rightness.decks):
         note = "like questions all have the same answer letter, so there are no letters to deal out"
         return replace(row, verdict=NO_TEST, note=note)
-    tested = dealing_of(questions, _probabilities) if _agree(questions) else by_rightness
+    tested = by_rightness
+    if _agree(questions):
+        tested = replace(dealing_of(questions, _probabilities), allowance=PROBABILITY_ALLOWANCE)
     gain = tested.observed - tested.expected
     # Replies that no order changes prove no certainty, so one question's worth is added.
     error = float(np.hypot(tested.deviation, 1 / len(questions)))
@@ -67,6 +71,7 @@ def order_row(*, model: str, suspect: Evidence, level: float, deals: int = DEALS
         ci_low=gain - reach,
         ci_high=gain + reach,
         p=tested.p(deals),
+        allowance=tested.allowance or None,
         observed=by_rightness.observed,
         expected=by_rightness.expected,
         detectable=tested.smallest_leak(level),

@@ -88,6 +88,10 @@ def recall_row(
             f"gave a number, and has {len(pairs)}"
         )
         return replace(row, control=name, verdict=TOO_FEW, note=note)
+    guesses = Counter(read_number(other.reading or "") for _, other in pairs)
+    if 2 * max(guesses.values()) > len(pairs):
+        note = f"{found}, but the reference, {name}, mostly gives one number, and so shows no facts"
+        return replace(row, control=name, verdict=NO_TEST, note=note)
     return _against_reference(replace(row, control=name), pairs, level)
 
 

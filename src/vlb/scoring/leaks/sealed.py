@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import bdtrc, ndtri
 
 from vlb.config.frozen import SealedPair
 from vlb.grouping import group_by
@@ -73,7 +73,11 @@ def _with_test(
     private = [(number, o.credit or 0) for number, (_, side) in enumerate(pairs) for o in side]
     low, high = share_of(*zip(*private, strict=True), len(pairs)).interval() or (None, None)
     needed = (ndtri(1 - level) + ndtri(POWER)) * error
-    enough = _LEAK_SIZES[_LEAK_SIZES * (1 - scores[1]) >= needed]
+    gains = _LEAK_SIZES * (1 - scores[1])
+    # However clear the gain, p halves only once with each pair that shows it.
+    most_changed = np.minimum(_LEAK_SIZES, gains * sizes[:, 0].mean())
+    has_pairs = bdtrc(int(np.ceil(-np.log2(level))) - 1, len(pairs), most_changed) >= POWER
+    enough = _LEAK_SIZES[(gains >= needed) & has_pairs]
     return replace(
         row,
         statistic=gap,
