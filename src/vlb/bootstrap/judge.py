@@ -7,6 +7,7 @@ from functools import partial
 from vlb.bootstrap.edits import before_layout
 from vlb.bootstrap.templates import Templates
 from vlb.config.bootstrap import Judge as JudgeSettings
+from vlb.grouping import group_by
 from vlb.inference.prompts import option_request
 from vlb.models.chat import Chat
 from vlb.models.requests import Picture, Reply, Request, user
@@ -20,6 +21,15 @@ from vlb.scoring.replies import read_yes_no
 class _Question:
     requests: tuple[Request, ...]
     read: Callable[..., Check]
+
+
+def judged_together(unit: Sequence[Sample]) -> list[list[Sample]]:
+    """A circular group's rotations are one question, which is judged once, by the first of them.
+
+    The groups come in the order of an attempt's checks.
+    """
+    backwards = group_by(reversed(unit), lambda sample: (sample.text, *sorted(sample.options)))
+    return [group[::-1] for group in reversed(backwards.values())]
 
 
 class Judge:
@@ -44,11 +54,10 @@ class Judge:
         steps = {s.operator: s for s in attempt.steps if operator_of(s).needs_judge}.values()
         if not steps or not self._settings.sees(Recipe.parse(attempt.recipe)):
             return []
-        # A circular group's rotations are one question, which is judged once.
-        pairs = zip(originals, attempt.samples, strict=True)
-        distinct = {(old.text, *sorted(old.options)): (old, new) for old, new in reversed([*pairs])}
+        finished_by_id = {sample.id: sample for sample in attempt.samples}
         questions = []
-        for original, finished in reversed(distinct.values()):
+        for original, *_ in judged_together(originals):
+            finished = finished_by_id[original.id]
             variant = before_layout(original, finished, attempt.steps)
             has_options = original.kind in ("yes_no", "choice") and original.answers
             if self._settings.method == "paired" and has_options:
