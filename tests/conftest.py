@@ -60,6 +60,13 @@ def project(tmp_path, server):
     return Project(tmp_path / "project", server)
 
 
+@pytest.fixture(scope="session")
+def rich_results(tmp_path_factory):
+    from support.reporting import rich_study
+
+    return rich_study(tmp_path_factory.mktemp("rich"))
+
+
 @pytest.fixture(scope="module", params=BROWSERS)
 def browser(request):
     with launched(request.param) as running:

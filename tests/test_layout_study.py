@@ -44,8 +44,8 @@ def test_a_recipe_that_applied_to_nothing_gets_a_line_and_no_score(study):
         assert rows(study.results / table, variant="beside")
         assert not rows(study.results / table, variant="shuffle")
     summary = " ".join((study.results / "summary.txt").read_text().split())
-    line = "shuffle applied to no sample, so it has no score. The main reason: the sample has fewer"
-    assert line in summary
+    line = "shuffle (images reordered) applied to no sample, so it has no score. The main reason"
+    assert f"{line}: the sample has fewer" in summary
     assert summary.count("shuffle") == 1
     assert line in (study.results / "report.html").read_text()
 

@@ -1,139 +1,213 @@
-"""The report, its files, and its page in a real browser."""
+"""What the report says, and its files for a paper. test_report_page.py drives the page."""
 
 import csv
+import io
+import random
 import re
-import zipfile
+import shutil
+import subprocess
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.project import Project
-from support.server import ScriptedServer, looks_at_shapes
+from support.project import rows
+from support.reporting import (
+    LONG,
+    Scripted,
+    answer,
+    as_variants,
+    number_of,
+    ramp,
+    recipe_of,
+    reported,
+    workspace_in,
+    yes_or_no,
+)
 
-from vlb.report.table import Figures, Table
-
-MARKUP = "</script><img src=x onerror=alert(1)><!--"
-
-
-def script(call):
-    """The late checkpoint fails on every outpainted image; the judge rejects every removal."""
-    if call.is_verdict:
-        return f"No {MARKUP}" if "was erased" in call.text else "Yes, it holds."
-    said = looks_at_shapes(call)
-    if call.body["model"] == "late" and call.pixels and call.pixels[0].shape[0] > 120:
-        return f"{'No' if said == 'Yes.' else 'Yes'} {MARKUP}"
-    return said
+from vlb.report import figures
+from vlb.report.table import Entry, Table
 
 
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    with ScriptedServer(script) as server:
-        project = Project(tmp_path_factory.mktemp("report"), server)
-        project.config["benchmarks"]["toy"] |= {"limit": 8, "positives": 1}
-        project.config |= {
-            "variants": ["V2", "V3", "L4", "V3+L4", "blind"],
-            "models": {
-                n: server.settings(model=n, series="$run_1$", step=s)
-                for n, s in (("early", 100), ("late", 900))
-            },
-            "bootstrap": {"judge": "early", "attempts": 1},
-            "baseline": "early",
-        }
-        project.run()
-        yield project
+def bullets(results):
+    """Of summary.txt, each on one line."""
+    _, *items = re.split(r"\n- ", (results / "summary.txt").read_text())
+    return [" ".join(item.partition("\n\n")[0].split()) for item in items]
 
 
 @pytest.fixture
-def report(study, page):
-    page.goto((study.results / "report.html").as_uri())
-    return page
+def small(tmp_path, monkeypatch):
+    """Reports on 100 yes/no questions, without figures, which take most of the time."""
+    for name in ("leaderboard", "changes"):
+        monkeypatch.setattr(figures, name, lambda _: None)
+    originals = yes_or_no(100, ramp(workspace_in(tmp_path), (9, 9, 9), shape=(8, 8)))
+
+    def report(reply, models, variants=None, samples=originals, **keys):
+        benchmarks = {"b": Scripted("pope", samples, variants or {})}
+        return reported(tmp_path, benchmarks, reply, {name: {} for name in models}, **keys)
+
+    return SimpleNamespace(originals=originals, report=report)
 
 
-def test_findings_say_what_the_data_show_with_their_caveats(report):
-    ranking, unapplied, early, late, *blind = report.locator("#findings dd").all_inner_texts()
-    assert ranking.startswith("early and late share first place")
-    assert "cannot be told from noise" in ranking
-    assert "only 8 images" in ranking
-    assert early.startswith("No recipe changes early's F1 beyond noise.")
-    assert "the judge's family is under test; light editor" in early
-    assert unapplied.startswith("No variant was accepted for V2, so it has no score.")
-    assert "The largest change is V3's, -100.0 points" in late
-    assert "excludes zero" in late
-    assert "accuracy is 50.0%" in blind[0]
-
-
-def test_filters_narrow_the_samples_and_markup_stays_text(report):
-    cards = report.locator("#examples article")
-    assert cards.count() == 12
-    report.get_by_role("button", name="Show more").click()
-    assert cards.count() == 24
-    report.select_option("[name=recipe]", "V3+L4")
-    report.select_option("[name=model]", "early")
-    report.get_by_label("Went from right to wrong").check()
-    assert report.inner_text("#count") == "Showing 0 of 0 that match."
-    report.select_option("[name=model]", "late")
-    assert report.inner_text("#count") == "Showing 12 of 16 that match."
-    text = cards.first.inner_text()
-    assert (
-        MARKUP in text,
-        "✗ wrong" in text,
-        "judge: Yes, it holds." in text,
-        "early" in text,
-    ) == (True, True, True, False)
-    assert [cards.first.locator(own).count() for own in ("img", ".box")] == [2, 1]
-    assert "Is there" not in "".join(cards.first.locator("mark").all_inner_texts()) != ""
-    report.get_by_label("Went from right to wrong").uncheck()
-    report.select_option("[name=recipe]", "")
-    report.select_option("[name=status]", "fallback")
-    assert all(
-        own.startswith("V2") and f"judge: No {MARKUP}" in own for own in cards.all_inner_texts()
+def test_the_opening_table_has_each_model_on_each_benchmark(rich_results):
+    table = rich_results / "tables/overview.csv"
+    assert len(rows(table)) == 3 * 4
+    (leaked,) = rows(table, benchmark="public", model=LONG)
+    # On V3+L4 it gets 12 of the 40 yes right and 13 of the 40 no: F1 is 24 / (24 + 27 + 28).
+    assert (leaked["score"], leaked["on fresh variants"]) == ("100", "30.4")
+    assert float(leaked["score low"]) < 100
+    assert (leaked["without images"], leaked["without images in words"]) == (
+        "66.7",
+        "could be guessing",
     )
-    assert cards.count() > 0
+    assert leaked["leak verdict"] == "evidence of leakage"
+    assert rows(table, benchmark="public", model="base")[0]["leak verdict"] == "no evidence"
+    assert rows(table, benchmark="control", model="base")[0]["leak verdict"] == "not tested"
+    note = rows(table)[0]["table note"]
+    assert "V3+L4 (outpainted, irrelevant context added) on public (100%)" in note
+    assert "which does not clear the model" in note
 
 
-def test_the_page_works_by_keyboard_and_fits_a_phone(report):
-    report.set_viewport_size({"width": 360, "height": 740})
-    report.get_by_role("link", name="Samples").press("Enter")
-    for key in ("Tab", "Tab", "V", "Tab", "Tab", "Tab", "Space"):
-        report.keyboard.press(key)
-    assert (report.input_value("[name=recipe]"), report.is_checked("[name=lost]")) == ("V2", True)
-    assert report.evaluate("() => document.documentElement.scrollWidth") == 360
-    assert report.evaluate("() => [...document.images].every(image => image.naturalWidth > 0)")
+def test_findings_of_all_benchmarks_are_ranked_together(rich_results):
+    said = bullets(rich_results)
+    openings = [
+        f"public: Evidence of leakage for {LONG}",
+        "pairs: coin is worse than the baseline, base, by 75.0 points",
+        f"public: {LONG} is worse than the baseline, base, by 69.6 points (55.8 to 83.5) under V3",
+        "public: coin is not clearly better than guessing.",
+        f"public: {LONG}'s F1 falls by 69.6 points",
+        f"public: base and {LONG} share first place",
+        "public: No evidence of leakage for base",
+    ]
+    places = [next(i for i, text in enumerate(said) if text.startswith(x)) for x in openings]
+    assert (places[0], places) == (0, sorted(places))
 
 
-def test_figures_and_tables_are_written_for_a_paper(study):
-    figures = {path.name for path in (study.results / "figures").glob("toy-*")}
+def test_a_regression_against_the_baseline_comes_first_even_if_a_third_model_leads(small):
+    wrong = {"best": 0, "old": 4, "new": 52}
+
+    def reply(model, one):
+        return answer(one, number_of(one) >= wrong[model])
+
+    first, *others = bullets(small.report(reply, wrong, baseline="old"))
+    assert first.startswith("b: new is worse than the baseline, old, by 48.0 points")
+    assert "Its F1 is 48.0% against 96.0%" in first
+    assert any(text.startswith("b: best cannot be told from the baseline") for text in others)
+
+
+def test_models_that_flip_coins_are_not_ranked_first(small):
+    def reply(model, one):
+        return random.Random(model + one.id).choice(["yes", "no"])
+
+    (said,) = bullets(small.report(reply, ["heads", "tails"]))
+    assert said.startswith("b: No model is clearly better than guessing, so their order means")
+    assert "always giving the commonest answer would get 50.0%" in said
+
+
+@pytest.mark.parametrize(("unchanged", "caveat"), [(20, None), (30, "30% of the samples stayed")])
+def test_a_recipe_that_left_many_samples_as_they_were_has_a_caveat(small, unchanged, caveat):
+    variants = [
+        *as_variants(small.originals[:unchanged], "L2", status="fallback"),
+        *as_variants(small.originals[unchanged:], "L2"),
+    ]
+    results = small.report(lambda _, one: answer(one, True), ["m"], {"L2": variants})
+    caveats = re.findall(r"\d+% of the samples stayed", (results / "report.html").read_text())
+    assert caveats == [caveat] * bool(caveat)
+
+
+def test_a_failure_s_command_has_a_line_of_its_own_whatever_the_server_said(small):
+    def reply(_, one):
+        return OSError("try: vlb doctor") if one.id == "3" else answer(one, True)
+
+    summary = (small.report(reply, ["m"]) / "summary.txt").read_text()
+    assert "failed, for 3, and count as wrong. The first error: try: vlb doctor." in " ".join(
+        summary.split()
+    )
+    assert re.findall(r"^ {4}(vlb .*)", summary, re.M) == ["vlb run -- --forcerun infer_m"]
+
+
+def test_no_f1_is_shown_where_every_answer_is_the_same(rich_results, small):
+    shown = {
+        r["variant"]: r for r in rows(rich_results / "tables/public-metrics.csv", model="base")
+    }
+    for variant in ("erase", "erase_sham", "add", "add_sham"):
+        assert [shown[variant][x] for x in ("F1", "precision", "accuracy")] == ["", "", "100"]
+    assert shown["V3"]["F1"] == "100"
+    all_no = small.originals[1::2]
+    results = small.report(
+        lambda _, one: answer(one, recipe_of(one) == "original"),
+        ["m"],
+        {"L2": as_variants(all_no, "L2")},
+        samples=all_no,
+    )
+    (row,) = rows(results / "tables/overview.csv")
+    assert (row["metric"], row["score"], row["on fresh variants"]) == ("accuracy", "100", "0")
+    assert "F1" not in (results / "summary.txt").read_text()
+
+
+def test_each_rate_of_acceptance_says_what_it_is_out_of(rich_results):
+    (of_all,) = rows(rich_results / "tables/public-acceptance.csv", recipe="erase")
+    of_possible = rows(rich_results / "tables/public-leaks.csv", edit="erase")[0]
+    assert (of_all["percent accepted"], of_possible["accepted"]) == ("50", "100")
+    notes = [(rich_results / f"tables/public-{x}.md").read_text() for x in ("acceptance", "leaks")]
+    assert "out of all the benchmark's samples" in notes[0]
+    assert all("out of only the samples that" in note for note in notes)
+
+
+def test_figures_and_tables_keep_their_titles_and_notes(rich_results):
+    written = {path.name for path in (rich_results / "figures").glob("public-*")}
     names = ("leaderboard", "changes", "grid", "difficulty", "series")
-    assert figures == {f"toy-{name}.{kind}" for name in names for kind in ("svg", "pdf")}
-    assert "$run_1$, V3+L4" in (study.results / "figures/toy-series.svg").read_text()
-    assert "late,V3,F1,-100,-100," in (study.results / "tables/toy-changes.csv").read_text()
-    assert "| late | V3 | F1 | -100.0 (" in (study.results / "tables/toy-changes.md").read_text()
-    assert "late & V3 & F1 & -100.0 (" in (study.results / "tables/toy-changes.tex").read_text()
+    assert written == {f"public-{name}.{kind}" for name in names for kind in ("svg", "pdf", "tex")}
+    assert "$run_1$, V3+L4 (outpainted" in (rich_results / "figures/public-series.svg").read_text()
+    for kind in ("svg", "tex"):
+        figure = (rich_results / f"figures/public-changes.{kind}").read_text()
+        assert "public: Each recipe against the original" in figure
+    for kind in ("csv", "md", "tex"):
+        table = (rich_results / f"tables/public-changes.{kind}").read_text()
+        assert "public: Each recipe against the original" in table
+        assert "its original is scored in its place" in table
+        assert "outpainted" in table
+    (row,) = rows(rich_results / "tables/public-changes.csv", model=LONG, variant="V3")
+    assert (row["difference"], row["right to wrong"]) == ("-69.6", "55")
 
 
-def test_snakemake_s_own_report_holds_ours(study, tmp_path):
-    study.run("--report", tmp_path / "all.zip")
-    names = {name.rpartition("/")[2] for name in zipfile.ZipFile(tmp_path / "all.zip").namelist()}
-    assert {"toy-changes.svg", "toy-changes.csv", "report.html"} <= names
+@pytest.mark.skipif(
+    not (shutil.which("pdflatex") and shutil.which("pdftotext")),
+    reason="pdflatex and pdftotext are not both on the PATH",
+)
+def test_every_export_compiles_and_fits_the_page(rich_results, tmp_path):
+    odd = "é ß 图 😀 \x07 &%$#_{}[]*\\~^<>|`\"' --"
+    long = Table("long", odd, odd, ["name"], ["x"], [[f"[row{n}] {odd}", "-1"] for n in range(150)])
+    long.exports[-1].write(tmp_path)
+    files = [tmp_path / "long.tex", *sorted(rich_results.glob("*/*.tex"))]
+    lines = [
+        r"\documentclass{article}\usepackage{booktabs,graphicx}",
+        rf"\graphicspath{{{{{rich_results}/figures/}}}}\begin{{document}}",
+        *(rf"\input{{{path}}}\clearpage" for path in files),
+        # As a paper would have used the first release's bare tabular.
+        r"\begin{table}\caption{Mine}\resizebox{\linewidth}{!}{",
+        rf"\input{{{rich_results}/tables/public-leaderboard.tex}}}}\end{{table}}\end{{document}}",
+    ]
+    (tmp_path / "paper.tex").write_text("\n".join(lines))
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert "Float too large" not in done.stdout
+    assert all(float(pt) < 30 for pt in re.findall(r"Overfull .hbox \(([\d.]+)", done.stdout))
+    text = subprocess.check_output(["pdftotext", tmp_path / "paper.pdf", "-"], text=True)
+    assert len(set(re.findall(r"row\d+", text))) == 150
+    assert "[U+56FE]" in text
+    assert text.count("public: Scores on the original") == 1
 
 
 @given(st.text('=a|&\\{}%$_<\n[,"', min_size=1, max_size=8))
-def test_text_stays_text_in_every_form_of_a_table(tmp_path_factory, text):
-    folder = tmp_path_factory.getbasetemp()
-    Table("t", "", "", ["name"], ["x"], [[text, Figures("-1.5", "-2.0 to +1,000.0")]]).write(
-        folder, "b"
-    )
-    with (folder / "b-t.csv").open(newline="") as file:
-        assert list(csv.reader(file))[1] == [
-            "'" * text.startswith("=") + text,
-            "-1.5",
-            "-2",
-            "1000",
-        ]
-    markdown, latex = (
-        re.sub(r"\\.", "", (folder / f"b-t.{kind}").read_text()).splitlines()
-        for kind in ("md", "tex")
-    )
-    assert (len(markdown), markdown[2].count("|"), "<" in markdown[2]) == (3, 3, False)
-    assert (len(latex), [latex[5].count(mark) for mark in "&%$_"]) == (8, [1, 0, 0, 0])
-    assert latex[5].count("{") == latex[5].count("}")
+def test_text_stays_text_in_every_form_of_a_table(text):
+    table = Table("t", "T", "", ["name"], ["x"], [[text, Entry("-1.5", "-2.0 to +1,000.0")]])
+    as_csv, as_markdown, as_latex = (export.content.decode() for export in table.exports)
+    first = "'" * text.startswith("=") + text
+    assert list(csv.reader(io.StringIO(as_csv)))[1] == [first, "-1.5", "-2", "1000", "T", ""]
+    markdown = re.sub(r"\\.", "", as_markdown).splitlines()
+    assert (len(markdown), markdown[4].count("|"), "<" in markdown[4]) == (5, 3, False)
+    row = re.sub(r"\\.", "", as_latex.partition("\\midrule\n")[2].partition("\n\\bottomrule")[0])
+    assert [row.count(mark) for mark in "&%$_\n"] == [1, 0, 0, 0, 0]
+    assert row.count("{") == row.count("}")

@@ -69,7 +69,7 @@ def test_counting_the_named_objects_is_flagged_and_chatter_is_not():
     assert (original.accuracy, original.chance, original.cue) == (0.5, 0.5, "guess")
     assert (old.accuracy, old.gain, old.cue, old.verdict) == (1, 0.5, "form", ADDS)
     assert harmless.verdict == ADDS_NOTHING
-    assert "old gives answers away: its text gets 100.0%" in findings(table)
+    assert "gives answers away. Its text alone gets 100.0%" in findings(table)
     assert "chatter" not in findings(table)
 
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import zipfile
 from collections import Counter
 
 import numpy as np
@@ -72,6 +73,12 @@ def test_the_run_ends_with_the_table_the_caveats_and_the_report(finished):
         prompts["toy"]["yes_no"]["template"]
         == "{hint}\n{question} Please answer YES or NO without an explanation."
     )
+
+
+def test_snakemake_s_own_report_holds_ours(finished, tmp_path):
+    finished.run("--report", tmp_path / "all.zip")
+    names = {name.rpartition("/")[2] for name in zipfile.ZipFile(tmp_path / "all.zip").namelist()}
+    assert {"toy-changes.svg", "toy-changes.csv", "overview.csv", "report.html"} <= names
 
 
 def test_a_second_run_does_nothing(finished):

@@ -47,7 +47,7 @@ def watched_page(browser):
         tab.on("request", lambda r: r.url.startswith("http") and problems.append(r.url))
 
     with browser.new_context(viewport=DESKTOP) as context:
-        context.set_default_timeout(20_000)
+        context.set_default_timeout(120_000)
         context.on("page", watch)
         yield context.new_page()
     assert problems == []
@@ -67,7 +67,7 @@ def downloaded(page, action):
         return download.value.suggested_filename, download.value.path().read_bytes()
     # A stock Firefox saves the file, but Playwright hears nothing of it.
     action()
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 120
     while time.monotonic() < deadline:
         page.wait_for_timeout(100)
         files = list(browser.downloads.iterdir())

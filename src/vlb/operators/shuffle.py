@@ -16,7 +16,7 @@ class Shuffle(Operator[Permutation]):
     title = "images reordered"
     step_type = Permutation
     is_probe = True
-    probes_for = "their order"
+    probes_for = "the order of the images"
     stands_alone = True
 
     def could_apply(self, sample: Sample | Item) -> bool:

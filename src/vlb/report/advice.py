@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from vlb.config.root import Config
 from vlb.errors import some_of
@@ -9,6 +10,15 @@ from vlb.report.numbers import counted, number
 from vlb.report.results import Results
 
 _MANY_LOST_VERDICTS = 0.2
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """One on the whole study."""
+
+    text: str
+    command: str | None = None
+    """What to run to mend it."""
 
 
 def why_unranked(config: Config, results: Results, model: str) -> str:
@@ -31,17 +41,17 @@ def why_unranked(config: Config, results: Results, model: str) -> str:
     return f"{model} is not ranked: {number(shares[cause])}% of its replies {fault}. {remedy}"
 
 
-def failed_requests(results: Results) -> Iterator[str]:
+def failed_requests(results: Results) -> Iterator[Caveat]:
     for model, failures in results.failures.items():
         names = some_of(dict.fromkeys(failure.id for failure in failures))
-        yield (
+        yield Caveat(
             f"{counted(len(failures), 'request')} to {model} on '{results.name}' failed, for "
-            f"{names}, and count as wrong. The first error: {failures[0].detail}. To ask again: "
-            f"vlb run -- --forcerun infer_{model}"
+            f"{names}, and count as wrong. The first error: {failures[0].detail}. To ask again:",
+            command=f"vlb run -- --forcerun infer_{model}",
         )
 
 
-def lost_verdicts(results: Results) -> Iterator[str]:
+def lost_verdicts(results: Results) -> Iterator[Caveat]:
     verdicts = sum((made.verdicts for made in results.yields.values()), Counter[str]())
     lost, asked = verdicts["judge_unreadable"], verdicts.total()
     if lost > _MANY_LOST_VERDICTS * asked:
@@ -50,7 +60,7 @@ def lost_verdicts(results: Results) -> Iterator[str]:
             if lost == asked
             else f"{lost:,} of the judge's {asked:,} verdicts could not be"
         )
-        yield (
+        yield Caveat(
             f"{how_many} read on '{results.name}', and those variants were rejected. "
             "attempts.jsonl has its replies. Give it more `max_tokens`, or choose another judge."
         )

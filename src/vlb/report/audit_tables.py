@@ -1,69 +1,39 @@
-"""Tables of how the variants were made, and of the checks on leaks, overlap and labels."""
+"""Tables of how the variants were made, and of the checks on overlap, text and labels."""
 
 from collections import Counter
 
-from vlb.audit.review.agreement import ALPHA, PASSED, UNMATCHED
+from vlb.audit.review.agreement import ALPHA, EVERY_RECIPE, PASSED, UNMATCHED
 from vlb.grouping import group_by
 from vlb.report.numbers import NONE, count, metric_name, number, p_value, span
 from vlb.report.results import Results
-from vlb.report.table import Cell, Figures, Table
+from vlb.report.table import Cell, Entry, Table, recipe_cell
 
 _STATUSES = ("accepted", "fallback", "not_applicable", "left_out")
 _REASONS_SHOWN = 4
-
-
-def leaks(results: Results) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            row.model,
-            row.edit,
-            row.verdict,
-            Figures(number(row.statistic, signed=True), span(row.ci_low, row.ci_high, signed=True)),
-            *map(number, (row.suspect_missed, row.control_missed, row.allowance)),
-            p_value(row.p_adjusted or row.p),
-            *map(number, (row.suspect_sham, row.suspect_counterfactual, row.suspect_acceptance)),
-            count(row.suspect_images),
-            *map(number, (row.control_sham, row.control_counterfactual, row.control_acceptance)),
-            count(row.control_images),
-        ]
-        for row in results.leaks
-    ]
-    misses = ("missed", "control missed", "allowance")
-    each = ("sham", "counterfactual", "accepted", "images")
-    note = (
-        "The statistic is sham minus counterfactual accuracy here, less the same on the control, "
-        "with a 90% interval. An edit is missed when its sham is answered rightly and it is not. "
-        "A small p needs both a statistic above zero and more misses here than the control's "
-        "plus the allowance for unequal difficulty. The verdict's p is corrected for the number "
-        "of models; single edits only explain it."
-    )
-    title = f"Against the control {results.leaks[0].control}" if rows else ""
-    return Table(
-        "leaks",
-        title,
-        note,
-        ["model", "edit", "verdict"],
-        ["statistic", *misses, "p", *each, *(f"control {x}" for x in each)],
-        rows,
-    )
+_OVERLAP_KEY = (
+    "“Image only” counts any match, and “copies” the same photograph. “Image text” counts matches "
+    "whose caption gives the answer, and “by chance” is that with an empty caption."
+)
 
 
 def overlap(results: Results) -> Table:
     metrics = list(dict.fromkeys(row.metric for row in results.overlap))
     rows: list[list[Cell]] = []
-    for names, own in group_by(results.overlap, lambda row: (row.corpus, row.variant)).items():
-        cells = {r.metric: Figures(number(r.value), span(r.ci_low, r.ci_high)) for r in own}
+    groups = group_by(results.overlap, lambda row: (row.corpus, row.variant))
+    for (corpus, variant), own in groups.items():
+        cells = {r.metric: Entry(number(r.value), span(r.ci_low, r.ci_high)) for r in own}
         first = own[0]
-        change = Figures(
+        change = Entry(
             number(first.change, signed=True),
             span(first.change_low, first.change_high, signed=True),
         )
-        rows.append([*names, *(cells.get(metric, NONE) for metric in metrics), change])
+        rates = (cells.get(metric, NONE) for metric in metrics)
+        rows.append([corpus, recipe_cell(variant), *rates, change])
     header = [*map(metric_name, metrics), "change in image only"]
     return Table(
         "overlap",
-        "Percent of the images",
-        " ".join(results.corpora.values()),
+        "Percent of the images that are in a corpus",
+        " ".join([*results.corpora.values(), _OVERLAP_KEY]),
         ["corpus", "variant"],
         header,
         rows,
@@ -73,12 +43,12 @@ def overlap(results: Results) -> Table:
 def text_audit(results: Results) -> Table:
     rows: list[list[Cell]] = [
         [
-            row.variant,
+            recipe_cell(row.variant),
             row.kind.replace("_", "/"),
             row.subset,
             row.cue,
             row.verdict,
-            Figures(number(row.accuracy), span(row.ci_low, row.ci_high)),
+            Entry(number(row.accuracy), span(row.ci_low, row.ci_high)),
             number(row.chance),
             number(row.gain, signed=True),
             p_value(row.p_adjusted),
@@ -89,8 +59,9 @@ def text_audit(results: Results) -> Table:
     ]
     note = (
         "A classifier reads the text of the first seed's samples, and is tested on images that it "
-        "was not trained on. Where no cue clearly beats chance, it guesses. Recipes that leave "
-        "the text alone have the original's figure."
+        "was not trained on. The cue is the feature of the text that told it most; where none "
+        "clearly beats chance, it guesses. Recipes that leave the text alone have the original's "
+        "figure."
     )
     return Table(
         "text-audit",
@@ -99,13 +70,14 @@ def text_audit(results: Results) -> Table:
         ["variant", "questions", "subset", "cue", "verdict"],
         ["accuracy", "chance", "gain on the original", "corrected p", "n", "images"],
         rows,
+        naming=3,
     )
 
 
 def words_changed(results: Results) -> Table:
-    rows = [
+    rows: list[list[Cell]] = [
         [
-            name,
+            recipe_cell(name),
             *(
                 f"{total / words.variants:.1f}"
                 for total in (words.before, words.removed, words.added)
@@ -128,16 +100,23 @@ def words_changed(results: Results) -> Table:
 def acceptance(results: Results) -> Table:
     own = [(recipe, results.yields[recipe.name]) for recipe in results.recipes]
     statuses = [name for name in _STATUSES if any(made.statuses[name] for _, made in own)]
-    rows = [
+    rows: list[list[Cell]] = [
         [
-            r.name,
+            recipe_cell(r.name),
             str(r.difficulty) if r.is_bootstrapped else NONE,
             number(made.acceptance),
             *(count(made.statuses[s]) for s in statuses),
         ]
         for r, made in own
     ]
-    note = "Samples over all seeds. A counterfactual that fails or does not apply is left out."
+    note = (
+        "Counts are of samples, over all seeds. “Percent accepted” is out of all the benchmark's "
+        "samples, even those that the recipe cannot apply to. In a “fallback” every attempt was "
+        "rejected; there, and where a recipe is not applicable, the original is scored instead. "
+        "A counterfactual and its sham are left out in such cases."
+    )
+    if any(row.suspect_acceptance is not None for row in results.leaks):
+        note += " The leak test's rate is out of only the samples that its edit could apply to."
     return Table(
         "acceptance",
         "What became of each recipe",
@@ -152,12 +131,15 @@ def rejections(results: Results) -> Table:
     def commonest(reasons: Counter[str]) -> str:
         return "; ".join(f"{reason} ({n:,})" for reason, n in reasons.most_common(_REASONS_SHOWN))
 
-    rows = [
-        [name, commonest(made.rejections), commonest(made.inapplicable)]
+    rows: list[list[Cell]] = [
+        [recipe_cell(name), commonest(made.rejections), commonest(made.inapplicable)]
         for name, made in results.yields.items()
         if made.rejections or made.inapplicable
     ]
-    note = "The commonest reasons. Each recipe's attempts.jsonl has them all."
+    note = (
+        "The commonest reasons, with counts. A sample can have several rejected attempts. Each "
+        "recipe's attempts.jsonl has them all."
+    )
     return Table(
         "rejections",
         "Why variants were not made",
@@ -165,13 +147,14 @@ def rejections(results: Results) -> Table:
         ["recipe", "attempts rejected by", "not applicable"],
         [],
         rows,
+        naming=1,
     )
 
 
 def fidelity(results: Results) -> Table:
     note = (
-        "Values compare only within one feature model and set size. The paper's 13.5 is for "
-        "Inception features."
+        "How unlike real photographs the edited regions look; lower is better. Values compare "
+        "only within one feature model and set size. The paper's 13.5 is for Inception features."
     )
     return Table(
         "local-fid",
@@ -179,7 +162,8 @@ def fidelity(results: Results) -> Table:
         note,
         ["recipe", "operator", "features"],
         ["regions", "Local-FID"],
-        results.fidelity,
+        [[recipe_cell(r), recipe_cell(operator), *rest] for r, operator, *rest in results.fidelity],
+        naming=2,
     )
 
 
@@ -189,19 +173,19 @@ def review(results: Results) -> Table:
     rows: list[list[Cell]] = []
     for recipe, found in group_by(own, lambda row: row.variant).items():
         cells = {
-            r.metric: Figures(
+            r.metric: Entry(
                 f"{r.value:.2f}" if r.metric == ALPHA else number(r.value),
                 span(r.ci_low, r.ci_high),
             )
             for r in found
         }
         reviewed = sum(row.n for row in found if row.metric == PASSED)
-        rows.append([recipe, count(reviewed), *(cells.get(metric, NONE) for metric in metrics)])
+        name = recipe if recipe == EVERY_RECIPE else recipe_cell(recipe)
+        rows.append([name, count(reviewed), *(cells.get(metric, NONE) for metric in metrics)])
     note = (
-        "A variant passes when most of its reviewers say yes to both questions. 'rejected "
-        "passed' is the "
-        "share of the judge's rejections that they would have kept. Krippendorff's alpha is "
-        "0 at chance."
+        "A variant passes when most of its reviewers say yes to both questions. “Passed” is out "
+        "of the accepted variants that were reviewed, and “rejected passed” out of the rejected "
+        "ones. “Reviewer alpha” is Krippendorff's: 1 for full agreement, and 0 at chance."
     )
     return Table(
         "review",

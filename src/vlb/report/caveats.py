@@ -13,6 +13,7 @@ from vlb.config.bootstrap import CompositeEditor
 from vlb.config.frozen import Frozen
 from vlb.config.root import Config
 from vlb.errors import some_of
+from vlb.grouping import group_by
 from vlb.language.grammar import listing
 from vlb.recipes import Recipe, to_make
 from vlb.records import ORIGINAL
@@ -77,11 +78,14 @@ def making_caveats(config: Config, benchmarks: Iterable[str]) -> list[str]:
             f"{PurePath(config.models[judge.model].model).name or judge.model}."
         )
     elif recipes:
-        found.append("No judge model was asked, so guards and gates alone selected the variants.")
+        found.append(
+            "No judge model was asked whether the variants keep their answers, so only automatic "
+            "checks selected them."
+        )
     if _uses_light_editor(config, recipes):
         found.append(
-            "The composite editor pastes cut-outs and copies patches. Its edits are cruder than "
-            "those of the paper's diffusion model."
+            "Pictures were edited by the composite editor, which pastes cut-outs and copies "
+            "patches. That is cruder than a diffusion model, and a model may react to the seams."
         )
     return found
 
@@ -125,10 +129,12 @@ def study_caveats(
     found = [missing and f"This report is partial. It lacks {missing}.", judge_caveat(config)]
     if few := [f"'{own.name}' has {own.images}" for own in benchmarks if own.images < FEW_IMAGES]:
         found.append(
-            f"So few images only show the flow ({', '.join(few)}): neither the scores nor their "
-            "intervals say much about a model."
+            f"There are very few images: {listing(few)}. They only show the flow of a study, and "
+            "neither the scores nor their intervals say much about a model."
         )
-    found += [f"'{own.name}': {note}" for own in benchmarks for note in own.info.notes]
+    notes = group_by(((n, r.name) for r in benchmarks for n in r.info.notes), lambda pair: pair[0])
+    for note, pairs in notes.items():
+        found.append(f"{'Each of ' * (len(pairs) > 1)}{listing(repr(n) for _, n in pairs)}: {note}")
     found += [caveat for own in benchmarks for caveat in _verification_caveats(config, own)]
     names = [own.name for own in benchmarks]
     return [caveat for caveat in (*found, *making_caveats(config, names)) if caveat]
@@ -150,25 +156,35 @@ def finding_caveats(
     models: Sequence[str],
     variants: Sequence[str] = (),
     images: int | None = None,
-) -> Iterator[str]:
+) -> list[str]:
     """Short ones, for a finding about these models and variants."""
+    caveats = []
     if (images := results.images if images is None else images) < FEW_IMAGES:
-        yield f"only {counted(images, 'image')}"
+        caveats.append(f"only {counted(images, 'image')}")
     for model, fault in product(models, ("unreadable", "ungraded")):
         rows = (results.row(model, variant, (ALL, fault)) for variant in (ORIGINAL, *variants))
         if (worst := max((row.value or 0 for row in rows if row), default=0)) > _MANY_UNREADABLE:
-            yield f"{'up to ' * bool(variants)}{number(worst)}% of {model}'s replies are {fault}"
+            share = f"{'up to ' * bool(variants)}{number(worst)}%"
+            caveats.append(f"{share} of {model}'s replies are {fault}")
     recipes = [recipe for recipe in results.recipes if recipe.name in variants]
-    shares = [1 - results.yields[r.name].acceptance for r in recipes if r.is_bootstrapped]
+    return [*caveats, *_recipe_caveats(config, results, models, recipes)]
+
+
+def _recipe_caveats(
+    config: Config, results: Results, models: Sequence[str], recipes: Sequence[Recipe]
+) -> Iterator[str]:
+    shares = [1 - results.share_changed(r.name) for r in recipes if r.is_bootstrapped]
     if shares and fmean(shares) > _MANY_UNCHANGED:
-        yield f"{fmean(shares):.0%} of the samples stayed as they were"
+        share = f"{'on average ' * (len(shares) > 1)}{fmean(shares):.0%}"
+        yield f"{share} of the samples stayed as they were, which makes a change look smaller"
     if any(results.yields[recipe.name].unverified for recipe in recipes if recipe.changes_answer):
-        yield "unverified counterfactuals"
+        yield "no detector checked that the edits really changed the answers"
     made = [recipe for recipe in _made_here(config, [results.name]) if recipe in recipes]
-    if _is_judged(config, made) and set(models).intersection(config.relatives_of_the_judge):
-        yield "the judge's family is under test"
+    favoured = [model for model in models if model in config.relatives_of_the_judge]
+    if _is_judged(config, made) and favoured:
+        yield f"the variants were chosen by a judge that may favour {listing(favoured)}"
     if _uses_light_editor(config, made):
-        yield "light editor"
+        yield "the pictures were edited by simple pasting and patching"
 
 
 def control_caveats(config: Config, suspect: str, control: str) -> Iterator[str]:

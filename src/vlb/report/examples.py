@@ -1,6 +1,7 @@
 """Chooses the samples that the report's browser shows, within the page's size."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -13,6 +14,8 @@ from vlb.grouping import group_by
 from vlb.hashing import seeded_order, sha256
 from vlb.records import ORIGINAL, Attempt, Sample
 from vlb.report.cards import Album, Card, changes_in, pair_of, side_of
+from vlb.report.names import in_words
+from vlb.report.reasons import reasons
 from vlb.scoring.metrics import Outcome
 from vlb.store.pixels import upright_pixels
 
@@ -24,28 +27,39 @@ ShownReply = tuple[str, bool | None]
 """The text, and whether it is right; None where a reply is not simply right or wrong."""
 
 
+Group = tuple[str, str, str]
+"""A benchmark, a recipe and a status."""
+Misses = tuple[tuple[str, tuple[str, ...]], ...]
+"""Each way of being wrong that the page can filter by, with the models that were."""
+
+
 @dataclass(frozen=True)
 class Example:
     benchmark: str
     original: Sample
-    variant: Sample | None
-    attempt: Attempt | None
-    """The accepted one, or else the last."""
     before: Mapping[str, ShownReply]
-    after: Mapping[str, ShownReply]
+    variant: Sample | None = None
+    after: Mapping[str, ShownReply] = field(default_factory=dict)
+    attempt: Attempt | None = None
+    """The accepted one, or else the last."""
+    unit: Sequence[Sample] = ()
+    """The originals that the attempt was for."""
 
     @property
-    def kind(self) -> tuple[str, str, str, bool]:
-        history = self.variant.variant if self.variant else None
-        if history is None:
-            return (
-                self.benchmark,
-                ORIGINAL,
-                ORIGINAL,
-                any(r is False for _, r in self.before.values()),
-            )
-        is_lost = any(self.before[m][1] and right is False for m, (_, right) in self.after.items())
-        return self.benchmark, history.recipe, history.status, is_lost
+    def group(self) -> Group:
+        if history := self.variant and self.variant.variant:
+            return self.benchmark, history.recipe, history.status
+        return self.benchmark, ORIGINAL, ORIGINAL
+
+    def misses(self, baseline: str | None) -> Misses:
+        replies = self.after or self.before
+        wrong = tuple(model for model, (_, is_right) in replies.items() if is_right is False)
+        if not wrong:
+            return ()
+        lost = tuple(model for model in wrong if self.before[model][1])
+        behind = wrong if baseline in replies and replies[baseline or ""][1] else ()
+        ways = (("wrong", wrong), ("lost", lost), ("behind", behind))
+        return tuple((way, models) for way, models in ways if models)
 
     @property
     def rank(self) -> str:
@@ -55,59 +69,79 @@ class Example:
 
 @dataclass
 class Examples:
-    offered: int = 0
-    _kinds: dict[tuple[str, str, str, bool], list[Example]] = field(default_factory=dict)
+    baseline: str | None = None
+    _counts: Counter[tuple[Group, Misses]] = field(default_factory=Counter)
+    _kinds: dict[tuple[Group, tuple[str, ...]], list[Example]] = field(default_factory=dict)
+    """By group, and by the ways in which any model was wrong."""
 
     def offer(self, examples: Iterable[Example]) -> None:
-        for kind, own in group_by(examples, lambda example: example.kind).items():
-            self.offered += len(own)
-            ranked = sorted([*self._kinds.get(kind, ()), *own], key=lambda example: example.rank)
-            self._kinds[kind] = ranked[:PER_KIND]
+        kinds = defaultdict(list)
+        for example in examples:
+            group, misses = example.group, example.misses(self.baseline)
+            self._counts[group, misses] += 1
+            kinds[group, tuple(way for way, _ in misses)].append(example)
+        for kind, offered in kinds.items():
+            candidates = [*self._kinds.get(kind, ()), *offered]
+            self._kinds[kind] = sorted(candidates, key=lambda example: example.rank)[:PER_KIND]
+
+    def totals(self) -> list[Card]:
+        """How many samples of the whole study each filter matches, shown or not."""
+        totals: dict[Group, Card] = {}
+        for (group, misses), count in self._counts.items():
+            total = totals.setdefault(group, _named(group) | {"count": 0, "misses": {}})
+            total["count"] += count
+            for way, models in misses:
+                # The empty name stands for any model.
+                total["misses"].setdefault(way, Counter()).update(
+                    dict.fromkeys(("", *models), count)
+                )
+        return list(totals.values())
 
     def cards(self, album: Album) -> list[Card]:
-        """One of each kind in turn, edits first, until the page is full."""
+        """One of each kind in turn, edits and failures first, until the page is full."""
 
-        def priority(kind: tuple[str, str, str, bool]) -> tuple[bool, bool, bool]:
-            _, _, status, is_lost = kind
+        def priority(kind: tuple[Group, tuple[str, ...]]) -> tuple[bool, bool, int]:
+            (_, _, status), ways = kind
             variant = self._kinds[kind][0].variant
-            return status != "accepted", variant is not None and not variant.images, not is_lost
+            return status != "accepted", variant is not None and not variant.images, -len(ways)
 
-        kinds = sorted(self._kinds, key=priority)
-        turns = zip_longest(*(self._kinds[kind] for kind in kinds))
+        turns = zip_longest(*(self._kinds[kind] for kind in sorted(self._kinds, key=priority)))
         cards: list[Card] = []
         size = 0
-        for example in (own for turn in turns for own in turn if own):
+        for example in (example for turn in turns for example in turn if example):
             if len(cards) == MOST or size + album.size > MOST_BYTES:
                 break
-            cards.append(_card(example, album))
+            cards.append(_card(example, album) | {"misses": dict(example.misses(self.baseline))})
             size += len(json.dumps(cards[-1]))
         return cards
 
 
+def _named(group: Group) -> Card:
+    benchmark, recipe, status = group
+    return {"benchmark": benchmark, "recipe": recipe, "words": in_words(recipe), "status": status}
+
+
 def _card(example: Example, album: Album) -> Card:
     original, variant, attempt = example.original, example.variant, example.attempt
-    benchmark, recipe, status, _ = example.kind
-    card: Card = {"benchmark": benchmark, "id": original.id, "recipe": recipe, "status": status}
+    card = _named(example.group) | {"id": original.id}
     card["replies"] = {
         model: [shown for shown in (reply, example.after.get(model)) if shown]
         for model, reply in example.before.items()
     }
-    if not (variant and variant.variant):
+    if not (variant and (history := variant.variant)):
         return card | {"sides": [side_of(original, album)]}
-    shown, steps = variant, variant.variant.steps
-    if status == "fallback" and attempt:
+    shown, steps = variant, history.steps
+    if history.status == "fallback" and attempt:
         tried = next((s for s in attempt.samples if s.id == original.id and album.holds(s)), None)
         shown, steps = (tried, attempt.steps) if tried else (shown, steps)
-    checks = (
-        [c for c in attempt.checks if c.reason and (c.name == "judge" or not c.passed)]
-        if attempt
-        else []
-    )
-    reasons = dict.fromkeys(f"{check.name}: {check.reason}"[:_LONGEST_REPLY] for check in checks)
+    if history.reason:
+        why = [("Why not", history.reason)]
+    else:
+        why = list(dict.fromkeys(reasons(original, example.unit, attempt))) if attempt else []
     return card | {
-        "seed": variant.variant.seed,
+        "seed": history.seed,
         "changes": changes_in(steps),
-        "reasons": [variant.variant.reason] if variant.variant.reason else [*reasons],
+        "reasons": [(who, what[:_LONGEST_REPLY]) for who, what in why],
         "sides": pair_of(original, shown, steps, album) if steps else [side_of(original, album)],
     }
 

@@ -1,13 +1,10 @@
-"""The figures. A model has its own marker as well as its colour, so none depends on colour."""
+"""The figures."""
 
-import io
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import textwrap
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -15,7 +12,11 @@ from vlb.config.models import ChatModel
 from vlb.grouping import group_by
 from vlb.recipes import TEXTUAL, VISUAL
 from vlb.records import ORIGINAL
+from vlb.report import plot
+from vlb.report.finding import change, with_interval
+from vlb.report.names import in_words, named
 from vlb.report.numbers import metric_name, number, scale
+from vlb.report.plot import Plot
 from vlb.report.results import Results
 from vlb.scoring.analysis import LEVEL_PREFIX
 from vlb.scoring.comparisons import Comparison
@@ -23,57 +24,8 @@ from vlb.scoring.metrics import metric_named
 from vlb.scoring.paired import is_significant
 from vlb.scoring.rules import ALL
 from vlb.scoring.table import Row
-from vlb.store.files import write_bytes
 
-# Okabe and Ito's colours, without the yellow that is faint on white.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_MARKERS = "os^Dv<>ph"
-_WIDTH = 5.0
-_STYLE: Any = {
-    "font.size": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": "#e2e6ec",
-    "text.parse_math": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "vlb",
-    "pdf.fonttype": 42,
-}
-
-
-@dataclass(frozen=True)
-class Plot:
-    name: str
-    caption: str
-    svg: bytes
-    pdf: bytes
-
-    def write(self, folder: Path, prefix: str) -> None:
-        write_bytes(folder / f"{prefix}-{self.name}.svg", self.svg)
-        write_bytes(folder / f"{prefix}-{self.name}.pdf", self.pdf)
-
-
-def _plot(name: str, caption: str, height: float, draw: Callable[[Figure], None]) -> Plot:
-    with matplotlib.rc_context(_STYLE):
-        figure, svg, pdf = (
-            Figure((_WIDTH, height), layout="constrained"),
-            io.BytesIO(),
-            io.BytesIO(),
-        )
-        draw(figure)
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-        figure.set_layout_engine("none")
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return Plot(name, caption, svg.getvalue(), pdf.getvalue())
-
-
-def _look(place: int) -> dict[str, Any]:
-    return {
-        "color": _COLOURS[place % len(_COLOURS)],
-        "marker": _MARKERS[place % len(_MARKERS)],
-        "markersize": 5,
-    }
+Curves = Mapping[str, Sequence[tuple[float, Row]]]
 
 
 def _points(rows: Sequence[Row | Comparison]) -> tuple[Any, Any]:
@@ -89,50 +41,66 @@ def _axis_name(metric: str) -> str:
     return metric_name(metric) + (" (%)" if scale(metric) == 100 else "") + direction
 
 
-def _legend(figure: Figure, lines: Mapping[str, Any]) -> None:
-    figure.legend([*lines.values()], [*lines], loc="outside upper center", ncols=2, frameon=False)
+def _largest_changes(rows: Sequence[Comparison]) -> str:
+    by_model = group_by(rows, lambda row: row.model).values()
+    largest = (max(changes, key=lambda row: abs(row.difference)) for changes in by_model)
+    told = (f"{row.model}, {change(row)} under {named(row.variant)}" for row in largest)
+    return f"The largest change of each model: {'; '.join(told)}."
 
 
-def _legend_height(names: int) -> float:
-    return 0.22 * math.ceil(names / 2)
+def _ends(curves: Curves) -> str:
+    return "; ".join(
+        f"{name} goes from {with_interval(points[0][1])} to {with_interval(points[-1][1])}"
+        for name, points in curves.items()
+    )
 
 
 def leaderboard(results: Results) -> Plot | None:
     if not (rows := results.ranking()):
         return None
+    metric = metric_name(rows[0].metric)
+    chance = results.guessing if rows[0] == results.accuracy(rows[0].model) else None
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         for place, row in enumerate(rows):
             value, reach = _points([row])
             axes.errorbar(
-                value, [place], xerr=reach, capsize=3, **_look(results.models.index(row.model))
+                value, [place], xerr=reach, capsize=3, **plot.look(results.models.index(row.model))
             )
-        axes.set_yticks(range(len(rows)), [row.model for row in rows])
+        axes.set_yticks(range(len(rows)), [plot.label(row.model) for row in rows])
         axes.set(xlabel=_axis_name(rows[0].metric), ylim=(len(rows) - 0.5, -0.5))
         axes.grid(axis="x")
+        if chance is not None:
+            axes.axvline(100 * chance, color="#5a6375", linewidth=0.8, linestyle="--")
 
-    caption = f"Each model's {metric_name(rows[0].metric)} on the original, with its 95% interval."
-    return _plot("leaderboard", caption, 0.7 + 0.3 * len(rows), draw)
+    caption = f"Each model's {metric} on the original, with its 95% interval."
+    if chance is not None:
+        caption += " The dashed line is what always giving the commonest answer would get."
+    scores = "; ".join(f"{row.model}, {with_interval(row)}" for row in rows)
+    alt = f"Dot chart of {metric} on {results.name}, best first: {scores}."
+    height = 0.7 + len(rows) * (0.13 + plot.tallest_label([row.model for row in rows]))
+    return Plot(results.name, "leaderboard", caption, alt, height, draw)
 
 
 def changes(results: Results) -> Plot | None:
-    recipes = results.bootstrapped
-    if not (rows := results.changes(recipes)):
+    if not (rows := results.changes(results.bootstrapped)):
         return None
+    recipes = list(dict.fromkeys(row.variant for row in rows))
+    names = [plot.label(named(recipe)) for recipe in recipes]
     by_model = group_by(rows, lambda row: row.model)
+    looks = {model: plot.look(results.models.index(model)) for model in by_model}
+    # In inches: each recipe's band has room for its name and for every model's marker.
+    lines_of_text = np.array([len(name.splitlines()) for name in names])
+    room = np.maximum(0.09 + plot.LINE_HEIGHT * lines_of_text, 0.07 * len(by_model) + 0.06)
+    middles = room.cumsum() - room / 2
 
     def draw(figure: Figure) -> None:
         axes, lines = figure.subplots(), {}
         for place, (model, own) in enumerate(by_model.items()):
-            shift, look = (
-                0.8 * ((place + 0.5) / len(by_model) - 0.5),
-                _look(results.models.index(model)),
-            )
-            heights, (values, reach) = (
-                np.array([recipes.index(r.variant) + shift for r in own]),
-                _points(own),
-            )
+            shift, look = 0.8 * ((place + 0.5) / len(by_model) - 0.5), looks[model]
+            bands = [recipes.index(row.variant) for row in own]
+            heights, (values, reach) = middles[bands] + shift * room[bands], _points(own)
             axes.errorbar(
                 values,
                 heights,
@@ -144,35 +112,34 @@ def changes(results: Results) -> Plot | None:
             )
             real = [is_significant(row.p_adjusted) for row in own]
             (lines[model],) = axes.plot(values[real], heights[real], linestyle="", zorder=3, **look)
-        for place in range(1, len(recipes), 2):
-            axes.axhspan(place - 0.5, place + 0.5, color="#f1f3f7", zorder=0)
+        for middle, size in zip(middles[1::2], room[1::2], strict=True):
+            axes.axhspan(middle - size / 2, middle + size / 2, color="#f1f3f7", zorder=0)
         axes.axvline(0, color="#5a6375", linewidth=0.8, zorder=1)
-        axes.set_yticks(range(len(recipes)), recipes)
+        axes.set_yticks(middles, names, fontsize=9)
         axes.set(
             xlabel=f"change in {metric_name(rows[0].metric)} (points)",
-            ylim=(len(recipes) - 0.5, -0.5),
+            ylim=(room.sum(), 0),
         )
-        _legend(figure, lines)
+        plot.legend(figure, lines)
 
     caption = (
         "Each recipe against the original, with 95% intervals. A filled marker is beyond noise "
         "after correcting for the number of comparisons."
     )
-    height = (
-        0.7 + _legend_height(len(by_model)) + len(recipes) * max(0.26, 0.07 * len(by_model) + 0.06)
-    )
-    return _plot("changes", caption, height, draw)
+    alt = f"Dot chart of each recipe's change on {results.name}. {_largest_changes(rows)}"
+    height = 0.7 + plot.legend_height(by_model) + room.sum()
+    return Plot(results.name, "changes", caption, alt, height, draw)
 
 
-def _curves(figure: Figure, curves: Mapping[str, Sequence[tuple[float, Row]]], dodge: float) -> Any:
+def _curves(figure: Figure, curves: Curves, dodge: float) -> Any:
     axes, lines = figure.subplots(), {}
     for place, (name, points) in enumerate(curves.items()):
         values, reach = _points([row for _, row in points])
         across = [x + dodge * (place - (len(curves) - 1) / 2) for x, _ in points]
-        lines[name] = axes.errorbar(across, values, yerr=reach, linewidth=1, **_look(place))
+        lines[name] = axes.errorbar(across, values, yerr=reach, linewidth=1, **plot.look(place))
         axes.set_ylabel(_axis_name(points[0][1].metric))
     axes.grid(axis="y")
-    _legend(figure, lines)
+    plot.legend(figure, lines)
     return axes
 
 
@@ -193,29 +160,27 @@ def difficulty(results: Results) -> Plot | None:
     def draw(figure: Figure) -> None:
         axes = _curves(figure, curves, 0.04)
         axes.set_xticks(range(len(levels)), [level.removeprefix(LEVEL_PREFIX) for level in levels])
-        axes.set_xlabel("hard operators in the recipe")
+        axes.set_xlabel("difficulty")
 
-    caption = "The mean of each difficulty level's recipes, with 95% intervals."
-    return _plot("difficulty", caption, 2.8 + _legend_height(len(curves)), draw)
+    caption = (
+        "The mean score of the recipes at each difficulty, with 95% intervals. A recipe's "
+        "difficulty is how many of its changes are meant to make a question harder."
+    )
+    alt = f"Line chart from the original of {results.name} to its hardest recipes: {_ends(curves)}."
+    return Plot(results.name, "difficulty", caption, alt, 2.8 + plot.legend_height(curves), draw)
 
 
 def series(results: Results, models: Mapping[str, ChatModel]) -> Plot | None:
     """A gap to the hardest recipe that widens with training is worth a leak test."""
-    ranked = sorted((r for r in results.recipes if r.is_bootstrapped), key=lambda r: -r.difficulty)
+    hardest = results.freshest_recipe
     checkpoints = sorted(
         (m for m in results.models if models[m].series), key=lambda m: models[m].step or 0
     )
     curves = {
-        f"{run}, {variant}": points
+        f"{run}, {named(variant)}": points
         for run, own in group_by(checkpoints, lambda name: models[name].series).items()
-        for variant in (ORIGINAL, *(recipe.name for recipe in ranked[:1]))
-        if (
-            points := [
-                (models[m].step or 0, row)
-                for m in own
-                if results.headline and (row := results.row(m, variant, results.headline))
-            ]
-        )
+        for variant in filter(None, (ORIGINAL, hardest))
+        if (points := [(models[m].step or 0, r) for m in own if (r := results.score(m, variant))])
     }
     if not curves:
         return None
@@ -224,10 +189,11 @@ def series(results: Results, models: Mapping[str, ChatModel]) -> Plot | None:
         _curves(figure, curves, 0).set_xlabel("training step")
 
     caption = (
-        f"Each series of checkpoints on the original{' and the hardest recipe' * bool(ranked)}, "
+        f"Each series of checkpoints on the original{' and the hardest recipe' * bool(hardest)}, "
         "with 95% intervals."
     )
-    return _plot("series", caption, 2.8 + _legend_height(len(curves)), draw)
+    alt = f"Line chart of {results.name} from the first checkpoint to the last: {_ends(curves)}."
+    return Plot(results.name, "series", caption, alt, 2.8 + plot.legend_height(curves), draw)
 
 
 def grid(results: Results) -> Plot | None:
@@ -238,6 +204,7 @@ def grid(results: Results) -> Plot | None:
     by_model, metric = group_by(rows, lambda row: row.model), rows[0].metric
     limit, across = max(abs(row.difference) for row in rows) or 1, min(2, len(by_model))
     down = math.ceil(len(by_model) / across)
+    key = textwrap.wrap("; ".join(f"{name}: {in_words(name)}" for name in VISUAL + TEXTUAL), 72)
 
     def draw(figure: Figure) -> None:
         for place, (model, own) in enumerate(by_model.items(), 1):
@@ -256,13 +223,16 @@ def grid(results: Results) -> Plot | None:
                     )
             axes.set_xticks(np.arange(5) + 0.5, ["none", *TEXTUAL])
             axes.set_yticks(np.arange(4) + 0.5, ["none", *VISUAL])
-            axes.set_title(model, fontsize=10)
+            axes.set_title(plot.label(model), fontsize=10)
             axes.invert_yaxis()
             axes.tick_params(length=0, labelsize=9)
             axes.spines[:].set_visible(False)
+        figure.supxlabel("\n".join(key), fontsize=9)
 
     caption = (
-        f"The change in {metric_name(metric)}, in points, for each visual operator with each "
-        "textual one. * is beyond noise."
+        f"The change in {metric_name(metric)}, in points, for each change to the picture (rows) "
+        "with each change to the words (columns). A star means beyond noise."
     )
-    return _plot("grid", caption, 1.9 * down, draw)
+    alt = f"Heat map of each pair of changes on {results.name}. {_largest_changes(rows)}"
+    height = (1.75 + plot.tallest_label(by_model)) * down + plot.LINE_HEIGHT * len(key)
+    return Plot(results.name, "grid", caption, alt, height, draw)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from vlb.report.numbers import counted, metric_name, number, p_value, span
+from vlb.report.numbers import counted, number, p_value, span, statistic_name
 from vlb.scoring.comparisons import Comparison
 from vlb.scoring.metrics import metric_named
 from vlb.scoring.paired import is_significant
-from vlb.scoring.rules import ALL
 
 WORSE_STATUS = 3
 """An error ends with 1, and a wrong command line with 2."""
@@ -20,7 +19,7 @@ def is_worse(row: Comparison) -> bool:
 
 
 def verdict(row: Comparison) -> str:
-    subject = metric_name(row.metric) + ("" if row.subset == ALL else f" on {row.subset}")
+    subject = statistic_name(row)
     interval = span(row.ci_low, row.ci_high, row.metric, signed=True) or "no interval"
     text = (
         f"{row.benchmark}: {row.model}'s {subject} is {number(row.value, row.metric)} against "

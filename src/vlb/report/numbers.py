@@ -1,6 +1,9 @@
 """How numbers and metrics are written."""
 
+from vlb.scoring.comparisons import Comparison
 from vlb.scoring.metrics import metric_named
+from vlb.scoring.rules import ALL
+from vlb.scoring.table import Row
 
 NONE = "–"
 
@@ -12,6 +15,10 @@ def scale(metric: str) -> int:
 
 def metric_name(metric: str) -> str:
     return metric_named(metric).title
+
+
+def statistic_name(row: Row | Comparison) -> str:
+    return metric_name(row.metric) + ("" if row.subset == ALL else f" on {row.subset}")
 
 
 def number(value: float | None, metric: str = "", signed: bool = False) -> str:

@@ -1,20 +1,28 @@
 """report.html: what goes on it, and in which order."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from urllib.parse import urlencode
 
 from vlb.config.root import Config
-from vlb.report import audit_tables, examples, figures, score_tables
+from vlb.grouping import group_by
+from vlb.report import audit_tables, examples, figures, leak_tables, score_tables
+from vlb.report.advice import Caveat
+from vlb.report.audit_findings import audit_findings
 from vlb.report.cards import Album, Card
-from vlb.report.figures import Plot
-from vlb.report.findings import Finding, Findings
+from vlb.report.finding import Finding
 from vlb.report.html import render
+from vlb.report.plot import Plot
 from vlb.report.results import Results
+from vlb.report.score_findings import score_findings
 from vlb.report.table import Table
+from vlb.report.terms import terms
 from vlb.report.text_findings import text_findings
+from vlb.report.variant_findings import variant_findings
 
-_MOST_ROWS, _MOST_OPEN_ROWS = 300, 12
+_MOST_ROWS, _MOST_OPEN_ROWS = 2000, 12
 
 
 @dataclass(frozen=True)
@@ -36,15 +44,62 @@ class Chapter:
 
     @classmethod
     def of(cls, config: Config, results: Results, pairs: Mapping[str, list[Card]]) -> "Chapter":
-        findings = [*Findings(config, results), *text_findings(results)]
+        findings = [
+            *score_findings(config, results),
+            *variant_findings(config, results),
+            *audit_findings(config, results),
+            *text_findings(results),
+        ]
         return cls(results, findings, list(_sections(config, results)), pairs)
 
-    def write_files(self, figure_folder: Path, table_folder: Path) -> None:
-        for section in self.sections:
-            for plot in section.plots:
-                plot.write(figure_folder, self.results.name)
-            for table in section.tables:
-                table.write(table_folder, self.results.name)
+    def links(self, finding: Finding) -> Iterator[tuple[str, str]]:
+        """The text and the address of each link under a finding."""
+        for table in (table for section in self.sections for table in section.tables):
+            if table.name in finding.tables:
+                yield f"Table: {table.title}", f"#table-{table.stem}"
+        if finding.samples is not None:
+            filters = urlencode({"benchmark": self.results.name, **finding.samples})
+            yield "Samples", f"#samples?{filters}"
+
+
+@dataclass(frozen=True)
+class Report:
+    overview: Table
+    chapters: Sequence[Chapter]
+    caveats: Sequence[Caveat]
+    is_partial: bool = False
+    """Then the first caveat says what is lacking."""
+
+    @cached_property
+    def ranked_findings(self) -> dict[str, list[tuple[Chapter, Finding]]]:
+        """Those of all benchmarks, most important first, by heading."""
+        pairs = ((chapter, finding) for chapter in self.chapters for finding in chapter.findings)
+        ranked = sorted(pairs, key=lambda pair: pair[1].rank)
+        return group_by(ranked, lambda pair: pair[1].importance.heading)
+
+    def write_exports(self, figure_folder: Path, table_folder: Path) -> None:
+        sections = [section for chapter in self.chapters for section in chapter.sections]
+        plots = [plot for section in sections for plot in section.plots]
+        tables = [self.overview, *(table for section in sections for table in section.tables)]
+        for export in (export for plot in plots for export in plot.exports):
+            export.write(figure_folder)
+        for export in (export for table in tables for export in table.exports):
+            export.write(table_folder)
+
+    def page(self, chosen: examples.Examples, album: Album, provenance: Mapping[str, str]) -> str:
+        return render(
+            "report",
+            report=self,
+            terms=list(terms([chapter.results for chapter in self.chapters])),
+            provenance=provenance,
+            baseline=chosen.baseline,
+            data={"cards": chosen.cards(album), "totals": chosen.totals()},
+            pictures=album.addresses,
+            per_kind=examples.PER_KIND,
+            pairs_per_relation=examples.PAIRS_PER_RELATION,
+            most_rows=_MOST_ROWS,
+            most_open_rows=_MOST_OPEN_ROWS,
+        )
 
 
 def _sections(config: Config, results: Results) -> Iterator[Section]:
@@ -52,7 +107,7 @@ def _sections(config: Config, results: Results) -> Iterator[Section]:
     plan = {
         "Leaderboard": (
             [figures.leaderboard(results)],
-            [scores.leaderboard, scores.between_models, scores.subsets],
+            [scores.leaderboard, scores.between_models, scores.against_baseline, scores.subsets],
         ),
         "Training": ([figures.series(results, config.models)], []),
         "Change per recipe": (
@@ -60,9 +115,10 @@ def _sections(config: Config, results: Results) -> Iterator[Section]:
             [scores.changes, scores.accepted_changes],
         ),
         "Difficulty": ([figures.difficulty(results)], [scores.difficulty]),
-        "Blind baseline and probes": ([], [scores.probes]),
+        "Without the images, and other probes": ([], [scores.probes]),
         "Text-only audit": ([], [audits.text_audit]),
-        "Leak test": ([], [audits.leaks, scores.counterfactuals]),
+        "Leak test": ([], [leak_tables.leak_tests, leak_tables.against_control]),
+        "Answers changed on purpose": ([], [scores.counterfactuals]),
         "Overlap with training data": ([], [audits.overlap]),
         "How the variants were made": (
             [],
@@ -77,28 +133,7 @@ def _sections(config: Config, results: Results) -> Iterator[Section]:
         "All scores": ([], [scores.every_metric]),
     }
     for title, (plots, makers) in plan.items():
-        tables = [table for make in makers if (table := make(results)).rows]
+        candidates = (make(results) for make in makers)
+        tables = [replace(table, benchmark=results.name) for table in candidates if table.rows]
         if any(plots) or tables:
             yield Section(title, [plot for plot in plots if plot], tables)
-
-
-def report_page(
-    chapters: Sequence[Chapter],
-    caveats: Sequence[str],
-    chosen: examples.Examples,
-    album: Album,
-    provenance: Mapping[str, str],
-) -> str:
-    return render(
-        "report",
-        chapters=chapters,
-        caveats=caveats,
-        provenance=provenance,
-        data=chosen.cards(album),
-        pictures=album.addresses,
-        offered=chosen.offered,
-        per_kind=examples.PER_KIND,
-        pairs_per_relation=examples.PAIRS_PER_RELATION,
-        most_rows=_MOST_ROWS,
-        most_open_rows=_MOST_OPEN_ROWS,
-    )

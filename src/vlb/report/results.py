@@ -1,7 +1,7 @@
 """One benchmark's results, as the findings, tables and figures ask for them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,13 +11,21 @@ from vlb.audit.text.changes import WordChanges
 from vlb.audit.text.rows import TextAuditRow
 from vlb.bootstrap.verification import unverified_objects
 from vlb.recipes import Recipe
-from vlb.records import ORIGINAL, Attempt, BenchmarkInfo, Prediction, Sample
+from vlb.records import ORIGINAL, Attempt, BenchmarkInfo, Sample
 from vlb.registry import BENCHMARKS
 from vlb.scoring.comparisons import OTHER_REFERENCES, Comparison, Statistic
-from vlb.scoring.leaks import LeakRow
+from vlb.scoring.leaks import COMBINED, LeakRow
 from vlb.scoring.metrics import metric_named
-from vlb.scoring.rules import ALL
+from vlb.scoring.rules import ACCEPTED, ALL
 from vlb.scoring.table import Row
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A request that ended in an error."""
+
+    id: str
+    detail: str | None
 
 
 @dataclass
@@ -65,8 +73,8 @@ class Results:
     guessing: float | None
     """The accuracy of always giving the commonest answer."""
     yields: dict[str, Yield] = field(default_factory=dict)
-    failures: dict[str, list[Prediction]] = field(default_factory=dict)
-    """By model: the requests that ended in an error."""
+    failures: dict[str, list[Failure]] = field(default_factory=dict)
+    """By model."""
     fidelity: list[list[str]] = field(default_factory=list)
     overlap: list[OverlapRow] = field(default_factory=list)
     corpora: dict[str, str] = field(default_factory=dict)
@@ -74,6 +82,7 @@ class Results:
     review: list[ReviewRow] = field(default_factory=list)
     text_audit: list[TextAuditRow] | None = None
     """None in a partial report."""
+    baseline: str | None = None
 
     @cached_property
     def _index(self) -> dict[tuple[str, ...], Row]:
@@ -93,8 +102,25 @@ class Results:
         originals = [row for row in self.rows if row.variant == ORIGINAL]
         subset = ALL if any(row.subset == ALL for row in originals) else originals[0].subset
         metrics = {row.metric for row in originals if row.subset == subset}
-        headline = BENCHMARKS[self.info.protocol].headline(metrics)
+        headline = self.headline_among(metrics)
         return (subset, headline) if headline else None
+
+    def headline_among(self, metrics: Container[str]) -> str | None:
+        """Accuracy stands in for a headline that means nothing on these samples."""
+        headline = BENCHMARKS[self.info.protocol].headline(metrics)
+        return headline or ("accuracy" if "accuracy" in metrics else None)
+
+    def score(self, model: str, variant: str = ORIGINAL) -> Row | None:
+        return self.row(model, variant, self.headline) if self.headline else None
+
+    def accuracy(self, model: str, variant: str = ORIGINAL) -> Row | None:
+        return self.row(model, variant, (ALL, "accuracy"))
+
+    def is_at_chance(self, model: str, variant: str = ORIGINAL) -> bool | None:
+        """Whether its accuracy's interval fails to clear guessing. None where one cannot guess."""
+        if self.guessing is None or not (row := self.accuracy(model, variant)):
+            return None
+        return row.ci_low is None or row.ci_low <= self.guessing
 
     def share(self, model: str, fault: str) -> float:
         """Of its replies to the originals."""
@@ -109,9 +135,22 @@ class Results:
     def ranking(self) -> list[Row]:
         """Best first."""
         ranked = (model for model in self.models if model not in self.unranked)
-        rows = (self.row(model, ORIGINAL, self.headline) for model in ranked if self.headline)
+        rows = map(self.score, ranked)
         sign = -1 if self.headline and metric_named(self.headline[1]).higher_is_better else 1
         return sorted(filter(None, rows), key=lambda row: sign * (row.value or 0))
+
+    @property
+    def models_in_order(self) -> list[str]:
+        """By rank, and then the unranked."""
+        return list(dict.fromkeys([*(row.model for row in self.ranking()), *self.models]))
+
+    @property
+    def verdicts(self) -> list[LeakRow]:
+        """One for each model that was tested for a leak."""
+        return [row for row in self.leaks if row.edit == COMBINED]
+
+    def between_models(self, variants: Container[str]) -> list[Comparison]:
+        return [r for r in self.comparisons if r.is_between_models and r.variant in variants]
 
     def changes(
         self, variants: Iterable[str], scope: str = ALL, against: str | None = ORIGINAL
@@ -142,18 +181,22 @@ class Results:
         """The bootstrapped recipes whose change can be put down to the recipe."""
         return [name for name in self.bootstrapped if name not in self.with_other_references]
 
-    @cached_property
-    def leading_rows(self) -> list[Row]:
-        """The whole benchmark, and the parts of it that are reported beside that."""
-        paired = {recipe.name for recipe in self.recipes if recipe.is_paired}
-        return [
-            row
-            for row in self.rows
-            if BENCHMARKS[self.info.protocol].is_leading(row.subset)
-            and (row.scope == ALL or row.variant in paired)
-        ]
+    def share_changed(self, recipe: str) -> float:
+        """Of the questions in the headline score, which need not be all of the benchmark's."""
+        for model in self.models:
+            accepted = self.row(model, recipe, self.headline, ACCEPTED) if self.headline else None
+            if accepted and (scored := self.score(model, recipe)):
+                return accepted.n / scored.n
+        return self.yields[recipe].acceptance
 
-    @property
-    def leading_labels(self) -> tuple[str, ...]:
-        has_parts = any(row.subset != ALL for row in self.leading_rows)
-        return ("model", "variant", "subset") if has_parts else ("model", "variant")
+    @cached_property
+    def freshest_recipe(self) -> str | None:
+        """The hardest, of those that changed most samples if any did. No score sways the choice."""
+
+        def merit(recipe: Recipe) -> tuple[bool, int, float]:
+            changed = self.share_changed(recipe.name)
+            return changed >= 0.5, recipe.difficulty, changed
+
+        comparable = (recipe for recipe in self.recipes if recipe.name in self.comparable)
+        applied = [recipe for recipe in comparable if self.yields[recipe.name].acceptance]
+        return max(applied, key=merit).name if applied else None

@@ -1,39 +1,40 @@
 """One table, and its forms as CSV, Markdown and LaTeX."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 
-from vlb.store.files import write_lines
-from vlb.store.spreadsheets import write_csv
+from vlb.report import latex
+from vlb.report.exports import Export
+from vlb.report.names import in_words
+from vlb.report.numbers import NONE
+from vlb.store.spreadsheets import csv_text
 
 _NUMBER = re.compile(r"[+-]?\d[\d,]*(\.\d+)?")
-_LATEX = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    **{mark: f"{{{mark}}}" for mark in "[]*"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "–": "--",
-}
+# In characters, where LaTeX's cells are wrapped.
+_LABEL_WIDTH, _NUMBER_WIDTH = 30, 14
 
 
 @dataclass(frozen=True)
-class Figures:
-    """A value with its interval."""
+class Entry:
+    """A value with its interval, or a name, and what it means in words."""
 
     value: str
     interval: str = ""
+    words: str = ""
+    is_alarming: bool = False
 
     def __str__(self) -> str:
-        return f"{self.value} ({self.interval})" if self.interval else self.value
+        aside = "; ".join(filter(None, (self.interval, self.words)))
+        return f"{self.value} ({aside})" if aside else self.value
 
 
-Cell = str | Figures
+Cell = str | Entry
+
+
+def recipe_cell(recipe: str) -> Cell:
+    return Entry(recipe, words=in_words(recipe))
 
 
 @dataclass(frozen=True)
@@ -45,68 +46,96 @@ class Table:
     """The leading columns, which hold text."""
     numbers: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    naming: int | None = None
+    """How many of the labels it takes to name a row, if not all."""
+    benchmark: str = ""
 
     @property
     def header(self) -> list[str]:
         return [*self.labels, *self.numbers]
 
-    def write(self, folder: Path, prefix: str) -> None:
-        stem = f"{prefix}-{self.name}"
-        write_csv(folder / f"{stem}.csv", *self._flat())
-        write_lines(folder / f"{stem}.md", self._markdown())
-        write_lines(folder / f"{stem}.tex", self._latex())
+    @property
+    def names(self) -> int:
+        return self.naming or len(self.labels)
 
-    def _flat(self) -> tuple[list[str], list[list[object]]]:
-        """An interval becomes two columns of numbers."""
-        columns = range(len(self.header))
-        split = [
-            any(isinstance(r[c], Figures) and getattr(r[c], "interval", "") for r in self.rows)
-            for c in columns
-        ]
-        header = [
-            name + end
-            for name, both in zip(self.header, split, strict=True)
-            for end in ("", " low", " high")[: 1 + 2 * both]
-        ]
-        rows = []
-        for row in self.rows:
-            cells: list[object] = [*row[: len(self.labels)]]
-            for cell, both in list(zip(row, split, strict=True))[len(self.labels) :]:
-                own = cell if isinstance(cell, Figures) else Figures(cell)
-                texts = (own.value, *own.interval.partition(" to ")[::2])[: 1 + 2 * both]
-                cells += [
-                    float(t.replace(",", "")) if _NUMBER.fullmatch(t) else t.strip("–")
-                    for t in texts
-                ]
-            rows.append(cells)
-        return header, rows
+    @property
+    def stem(self) -> str:
+        return f"{self.benchmark}-{self.name}" if self.benchmark else self.name
 
-    def _markdown(self) -> list[str]:
-        def line(cells: Sequence[Cell]) -> str:
-            texts = (re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", _one_line(cell)) for cell in cells)
-            return f"| {' | '.join(texts)} |"
+    @property
+    def full_title(self) -> str:
+        return f"{self.benchmark}: {self.title}" if self.benchmark else self.title
 
-        rule = "|" + "---|" * len(self.labels) + "--:|" * len(self.numbers)
-        return [line(self.header), rule, *map(line, self.rows)]
-
-    def _latex(self) -> list[str]:
-        def line(cells: Sequence[Cell]) -> str:
-            return (
-                " & ".join("".join(_LATEX.get(c, c) for c in _one_line(cell)) for cell in cells)
-                + r" \\"
-            )
-
+    @cached_property
+    def columns(self) -> list[list[Entry]]:
         return [
-            r"% Needs \usepackage{booktabs}",
-            rf"\begin{{tabular}}{{{'l' * len(self.labels)}{'r' * len(self.numbers)}}}",
-            r"\toprule",
-            line(self.header),
-            r"\midrule",
-            *map(line, self.rows),
-            r"\bottomrule",
-            r"\end{tabular}",
+            [cell if isinstance(cell, Entry) else Entry(cell) for cell in column]
+            for column in zip(*self.rows, strict=True)
         ]
 
+    @cached_property
+    def filled(self) -> list[int]:
+        """The columns that hold anything. Only the CSV has the others."""
+        is_filled = (any(c.value not in ("", NONE) for c in column) for column in self.columns)
+        return [place for place, keep in enumerate(is_filled) if keep]
 
-def _one_line(cell: Cell) -> str:
-    return " ".join(str(cell).split())
+    @cached_property
+    def exports(self) -> list[Export]:
+        return [
+            Export(self.stem, "csv", self._csv().encode()),
+            Export.of_lines(self.stem, "md", self._markdown()),
+            Export.of_lines(self.stem, "tex", self._latex()),
+        ]
+
+    def _csv(self) -> str:
+        """An interval becomes two columns. Words, title and note go last, after the figures."""
+        figures: list[tuple[str, Sequence[object]]] = []
+        words: list[tuple[str, Sequence[object]]] = []
+        for place, (name, cells) in enumerate(zip(self.header, self.columns, strict=True)):
+            read = str if place < len(self.labels) else _as_number
+            figures.append((name, [read(cell.value) for cell in cells]))
+            if any(cell.interval for cell in cells):
+                bounds = [cell.interval.partition(" to ") for cell in cells]
+                figures.append((f"{name} low", [_as_number(low) for low, _, _ in bounds]))
+                figures.append((f"{name} high", [_as_number(high) for _, _, high in bounds]))
+            if any(cell.words for cell in cells):
+                words.append((f"{name} in words", [cell.words for cell in cells]))
+        below = [""] * (len(self.rows) - 1)
+        words += [("table title", [self.full_title, *below]), ("table note", [self.note, *below])]
+        header, columns = zip(*figures, *words, strict=True)
+        return csv_text(header, zip(*columns, strict=True))
+
+    def _markdown(self) -> Iterator[str]:
+        def line(cells: Sequence[Cell]) -> str:
+            return f"| {' | '.join(_as_markdown(cells[place]) for place in self.filled)} |"
+
+        yield from (f"**{_as_markdown(self.full_title)}**", "", line(self.header))
+        yield "|" + "".join("---|" if p < len(self.labels) else "--:|" for p in self.filled)
+        yield from map(line, self.rows)
+        if self.note:
+            yield from ("", _as_markdown(self.note))
+
+    def _latex(self) -> Iterator[str]:
+        def lines(cell: Entry, place: int) -> list[str]:
+            width = _LABEL_WIDTH if place < len(self.labels) else _NUMBER_WIDTH
+            interval = [f"({cell.interval})"] if cell.interval else []
+            words = latex.wrapped(f"({cell.words})", width) if cell.words else []
+            return [*latex.wrapped(cell.value, width), *interval, *words]
+
+        columns = ([lines(cell, place) for cell in self.columns[place]] for place in self.filled)
+        return latex.table(
+            label=self.stem,
+            title=self.full_title,
+            note=self.note,
+            alignment="".join("l" if place < len(self.labels) else "r" for place in self.filled),
+            header=[lines(Entry(self.header[place]), place) for place in self.filled],
+            rows=list(zip(*columns, strict=True)),
+        )
+
+
+def _as_number(text: str) -> float | str:
+    return float(text.replace(",", "")) if _NUMBER.fullmatch(text) else text.strip(NONE)
+
+
+def _as_markdown(cell: Cell) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(str(cell).split()))

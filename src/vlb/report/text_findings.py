@@ -7,7 +7,8 @@ from vlb.audit.text.rows import ADDS, TextAuditRow
 from vlb.grouping import group_by
 from vlb.language.grammar import listing
 from vlb.records import ORIGINAL
-from vlb.report.findings import Finding
+from vlb.report.finding import Finding, Importance
+from vlb.report.names import named
 from vlb.report.numbers import counted, number
 from vlb.report.results import Results
 from vlb.scoring.rules import ALL
@@ -22,31 +23,40 @@ def text_findings(results: Results) -> Iterator[Finding]:
         yield _text_only(results.text_audit)
     if names := results.with_other_references:
         text = (
-            f"The scores under {listing(names)} are against model-written references, and the "
-            "originals' are not. That alone moves a caption score, so their changes, and the "
+            f"The scores under {listing(map(named, names))} cannot be compared with the "
+            "originals'. They are against model-written references, and the originals' are not. "
+            "That alone moves a caption score, so their changes, and the "
             "difficulty levels made of them, have no test and say nothing of robustness. Models "
             "can still be compared with each other on one recipe."
         )
-        yield Finding("References", text, [])
+        yield Finding("References", text, importance=Importance.WARNING, tables=["changes"])
 
 
 def _text_only(rows: Sequence[TextAuditRow]) -> Finding:
     originals = [row for row in rows if (row.variant, row.subset) == (ORIGINAL, ALL)]
-    sentences = [_on_the_original(row) for row in originals]
+    originals.sort(key=lambda row: row.cue == GUESS)
+    sentences = []
     flagged = group_by((row for row in rows if row.verdict == ADDS), lambda row: row.variant)
     for name, raised in flagged.items():
         worst = max(raised, key=lambda row: row.gain or 0)
         where = "" if worst.subset == ALL else f" of {worst.subset}"
         sentences.append(
-            f"{name} gives answers away: its text gets {number(worst.accuracy)}% of the "
-            f"{_QUESTIONS[worst.kind]} answers{where}, {number(worst.gain)} points more than the "
-            "original's. Its scores overstate what a model sees."
+            f"{named(name)} gives answers away. Its text alone gets {number(worst.accuracy)}% of "
+            f"the {_QUESTIONS[worst.kind]} answers{where}, {number(worst.gain)} points more than "
+            "the original's. Its scores overstate what a model sees."
         )
+    sentences += map(_on_the_original, originals)
     if not flagged and any(row.verdict for row in rows):
         sentences.append("No recipe adds to that beyond noise.")
-    size = max(row.n for row in rows)
-    few = [f"only {counted(size, 'sample')}"] if size < _ENOUGH_SAMPLES else []
-    return Finding("Text only", " ".join(sentences), few)
+    samples = max(row.n for row in rows)
+    few = [f"only {counted(samples, 'sample')}"] if samples < _ENOUGH_SAMPLES else []
+    sentences.append(
+        "The test is a simple classifier, which reads the questions and sees no image."
+    )
+    gains = [row.accuracy - row.chance for row in originals if row.cue != GUESS]
+    importance = Importance.WARNING if flagged or gains else Importance.NO_EFFECT
+    size = max([0, *gains, *(row.gain or 0 for row in rows if row.verdict == ADDS)])
+    return Finding("Text only", " ".join(sentences), few, importance, size, ["text-audit"])
 
 
 def _on_the_original(row: TextAuditRow) -> str:

@@ -51,6 +51,8 @@ class Said(NamedTuple):
     extraction: str | None = None
     """The answer that an extractor found in a reply which the rules could not read."""
     probabilities: list[float] | None = None
+    detail: str | None = None
+    """The error, where the request failed."""
 
     @classmethod
     def of(cls, prediction: Prediction) -> "Said":

@@ -9,12 +9,15 @@ from vlb.audit.overlap.rates import OverlapRow
 from vlb.audit.overlap.search import Search
 from vlb.audit.review.agreement import ReviewRow
 from vlb.audit.text.rows import TextAuditRow
-from vlb.records import ORIGINAL, Attempt, Prediction, Sample
+from vlb.records import ORIGINAL, Attempt, Sample, by_unit
 from vlb.report.cards import Album, Card
 from vlb.report.examples import Example, Examples, ShownReply, matched_pairs, shown_reply
-from vlb.report.results import Results, Yield
+from vlb.report.meaningful import meaningful_comparisons, meaningful_rows
+from vlb.report.results import Failure, Results, Yield
 from vlb.scoring.comparisons import Comparison
+from vlb.scoring.items import item_of
 from vlb.scoring.leaks import LeakRow
+from vlb.scoring.rules import Rules
 from vlb.scoring.table import Row, Scorer
 from vlb.store.files import read_record
 from vlb.store.spreadsheets import read_own_csv, read_rows
@@ -34,16 +37,18 @@ class Gatherer:
         self._originals = list(job.read(layout.SAMPLES, Sample, benchmark=name))
         self.kinds = sorted({sample.kind for sample in self._originals})
         self._scorer = Scorer(name, info.protocol, self._config.benchmarks[name].parser, [])
+        recipes, rows = self._config.recipes(name), self._own(layout.METRICS, Row)
         self.results = Results(
             name,
             info,
-            self._config.recipes(name),
-            self._own(layout.METRICS, Row),
-            self._own(layout.COMPARISONS, Comparison),
+            recipes,
+            meaningful_rows(rows, paired={recipe.name for recipe in recipes if recipe.is_paired}),
+            meaningful_comparisons(self._own(layout.COMPARISONS, Comparison), rows),
             self._own(layout.ROBUSTNESS, Row),
             [row for row in read_rows(scores(layout.LEAKS), LeakRow) if row.suspect == name],
             len({sample.cluster for sample in self._originals}),
-            _guessing(self._originals, self._scorer.rules.pooled),
+            _guessing(self._originals, self._scorer.rules),
+            baseline=self._config.baseline,
         )
 
     def _own(self, pattern: str, kind: type[T]) -> list[T]:
@@ -55,11 +60,9 @@ class Gatherer:
 
     def add_samples(self, examples: Examples) -> None:
         originals = {sample.id: sample for sample in self._originals}
-        replies = self._shown_replies()
+        units, replies = by_unit(self._originals), self._read_replies()
         before = {name: replies[ORIGINAL, None, name] for name in originals}
-        examples.offer(
-            Example(self._name, s, None, None, before[s.id], {}) for s in self._originals
-        )
+        examples.offer(Example(self._name, s, before[s.id]) for s in self._originals)
         for recipe in self.results.recipes:
             made = self.results.yields[recipe.name] = Yield()
             for seed in self._config.seeds_of(self._name):
@@ -70,16 +73,21 @@ class Gatherer:
                 if recipe.rewords and not recipe.probe:
                     made.words.count((originals[s.id], s) for s in samples)
                 last = {attempt.unit: attempt for attempt in attempts}
-                after = {s.id: replies[recipe.name, seed, s.id] for s in samples}
                 examples.offer(
                     Example(
-                        self._name, originals[s.id], s, last.get(s.unit), before[s.id], after[s.id]
+                        self._name,
+                        originals[s.id],
+                        before[s.id],
+                        variant=s,
+                        after=replies[recipe.name, seed, s.id],
+                        attempt=last.get(s.unit),
+                        unit=units[originals[s.id].unit],
                     )
                     for s in samples
                 )
 
-    def _shown_replies(self) -> dict[tuple[str, int | None, str], dict[str, ShownReply]]:
-        """By recipe, seed and sample id, and then by model."""
+    def _read_replies(self) -> dict[tuple[str, int | None, str], dict[str, ShownReply]]:
+        """By recipe, seed and sample id, and then by model. Notes failed requests on the way."""
         samples = read_items(self._job, self._needs, self._name)
         shown: dict[tuple[str, int | None, str], dict[str, ShownReply]] = {}
         for model in self._needs.models_on(self._name):
@@ -87,15 +95,10 @@ class Gatherer:
             for sample, said in zip(samples, replies, strict=True):
                 by_model = shown.setdefault((*sample.variant, sample.id), {})
                 by_model[model] = shown_reply(said.reply, self._scorer.outcome(sample, said))
+                if said.status == "error":
+                    failure = Failure(sample.id, said.detail)
+                    self.results.failures.setdefault(model, []).append(failure)
         return shown
-
-    def add_failures(self) -> None:
-        for model in self._needs.models_on(self._name):
-            if any(row.metric == "errors" and row.model == model for row in self.results.rows):
-                replies = self._job.read(
-                    layout.PREDICTIONS, Prediction, model=model, benchmark=self._name
-                )
-                self.results.failures[model] = [p for p in replies if p.status == "error"]
 
     def add_audits(self, album: Album) -> dict[str, list[Card]]:
         """Returns the matched pairs of each corpus."""
@@ -121,8 +124,12 @@ class Gatherer:
         return pairs
 
 
-def _guessing(samples: Sequence[Sample], pooled: str | None) -> float | None:
-    closed = [s for s in samples if s.answers and s.kind != "open" and pooled in (None, s.kind)]
-    counts = Counter((sample.kind, sample.answers[0]) for sample in closed)
+def _guessing(samples: Sequence[Sample], rules: Rules) -> float | None:
+    """Over the samples that accuracy is over, with one fixed answer for each kind of question."""
+    marked = [
+        s for s in samples if rules.pooled in (None, s.kind) and rules.has_verdict(item_of(s))
+    ]
+    counts = Counter((sample.kind, sample.answers[0]) for sample in marked)
     best = {kind: count for (kind, _), count in reversed(counts.most_common())}
-    return sum(best.values()) / len(closed) if closed else None
+    # Where the fixed answers are always right, no model could do better.
+    return sum(best.values()) / len(marked) if len(counts) > len(best) else None

@@ -1,62 +1,67 @@
-const PAGE = 12;
-const filters = byId("filters");
-const spaced = (word) => word.replace("_", " ");
-let matching = [];
+// The address holds all that the reader chose, as #PLACE?FILTERS, so it can be reloaded or sent on.
+let view = new URLSearchParams();
 
-function replyViews(card, place, model) {
-  const shown = Object.entries(card.replies).filter(([name, own]) => own[place] && (!model || name === model));
-  return shown.map(([name, own]) => {
-    const [text, isRight] = own[place];
-    const verdict = isRight ? "right" : "wrong";
-    const mark = isRight !== null && element("span", { className: verdict }, `${isRight ? "✓" : "✗"} ${verdict} `);
-    return labelled(name, mark, text);
-  });
+function partsOf(hash) {
+  const [, place, query] = hash.match(/^#?([^?]*)\??(.*)$/s);
+  return { place, query };
 }
 
-function cardView(card, model) {
-  const isRejected = card.status === "fallback";
-  const titles = ["Original", isRejected ? "Last rejected attempt, not scored" : "Variant"];
-  const sides = card.sides.map((side, place) =>
-    sideView(side, titles[place], place && isRejected ? [] : replyViews(card, place, model)));
-  const status = card.seed === undefined ? "" : ` · ${spaced(card.status)} · seed ${card.seed}`;
-  return element("article", { tabIndex: -1 },
-    element("p", {}, element("b", {}, card.recipe), status, card.changes && ` · ${card.changes}`),
-    element("small", {}, `${card.benchmark} · ${card.id}`),
-    element("div", { className: "sides" }, sides),
-    (card.reasons || []).map((reason) => element("p", { className: "soft" }, reason)));
+const addressFor = (place, query) => `#${place}${query ? `?${query}` : ""}`;
+
+function changeView(changed) {
+  view = changed;
+  history.replaceState("seen", "", addressFor("samples", String(view)));
+  showSamples(view);
 }
 
-function showMore() {
-  const list = byId("examples");
-  const next = matching.slice(list.children.length, list.children.length + PAGE);
-  const views = next.map((card) => cardView(card, filters.elements.model.value));
-  list.append(...views);
-  byId("count").textContent = `Showing ${list.children.length} of ${matching.length} that match.`;
-  byId("more").hidden = list.children.length === matching.length;
-  return views[0];
+// A place that has been seen keeps the scroll position that the browser remembers for it.
+function followAddress() {
+  const { place, query } = partsOf(location.hash);
+  const wanted = setFilters(new URLSearchParams(query));
+  if (String(wanted) !== String(view) || !byId("count").textContent) showSamples(wanted);
+  view = wanted;
+  const target = byId(place);
+  if (target?.matches("details")) target.open = true;
+  if (history.state === "seen") return;
+  history.replaceState("seen", "");
+  if (!target) return;
+  target.scrollIntoView();
+  target.tabIndex = -1;
+  target.focus({ preventScroll: true });
 }
 
-function applyFilters() {
-  const wanted = Object.fromEntries(new FormData(filters));
-  matching = data.filter((card) => {
-    const replies = Object.entries(card.replies).filter(([name]) => !wanted.model || name === wanted.model);
-    const isLost = ([, [before, after]]) => before[1] && after && after[1] === false;
-    return ["benchmark", "recipe", "status"].every((key) => !wanted[key] || card[key] === wanted[key])
-      && replies.length > 0
-      && (!wanted.lost || replies.some(isLost));
-  });
-  byId("examples").replaceChildren();
-  showMore();
+function followLink(event) {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const { place, query } = partsOf(link.getAttribute("href"));
+  history.pushState(null, "", addressFor(place, query || String(view)));
+  followAddress();
 }
 
-for (const select of filters.querySelectorAll("select")) {
-  const values = data.flatMap((card) => (select.name === "model" ? Object.keys(card.replies) : card[select.name]));
-  for (const value of [...new Set(values)].sort()) {
-    select.append(element("option", { value }, select.name === "status" ? spaced(value) : value));
-  }
+function markPlaceInNavigation() {
+  const nav = document.querySelector("nav");
+  const links = [...nav.children];
+  const isReached = (link) => byId(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3;
+  const current = links.findLast(isReached) ?? links[0];
+  if (current.ariaCurrent) return;
+  for (const link of links) link.ariaCurrent = link === current ? "location" : null;
+  nav.scrollLeft = current.offsetLeft - nav.offsetLeft - (nav.clientWidth - current.offsetWidth) / 2;
 }
-for (const image of document.querySelectorAll("img[data-picture]")) image.src = addressOf(image.dataset.picture);
-filters.addEventListener("change", applyFilters);
+
+filters.addEventListener("input", () => changeView(viewOfFilters()));
 filters.addEventListener("submit", (event) => event.preventDefault());
-byId("more").addEventListener("click", () => showMore().focus());
-applyFilters();
+byId("clear").addEventListener("click", () => changeView(setFilters(new URLSearchParams())));
+byId("more").addEventListener("click", () => {
+  const shown = byId("examples").children.length;
+  view.set("shown", shown + PAGE);
+  changeView(view);
+  byId("examples").children[shown].focus();
+});
+document.addEventListener("click", followLink);
+addEventListener("popstate", followAddress);
+// A browser may put back the form's old values after this script has run.
+addEventListener("pageshow", () => setFilters(view));
+addEventListener("scroll", markPlaceInNavigation, { passive: true });
+followAddress();
+markPlaceInNavigation();

@@ -1,7 +1,6 @@
 """The stage that writes the report, the terminal summary and the manifest."""
 
 import platform
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from importlib import metadata
@@ -18,12 +17,13 @@ from vlb.memory import without_cycle_collection
 from vlb.models.pictures import ShrinkingLog
 from vlb.progress import log
 from vlb.records import Kind
-from vlb.report.advice import failed_requests, lost_verdicts
+from vlb.report.advice import Caveat, failed_requests, lost_verdicts
 from vlb.report.cards import Album
 from vlb.report.caveats import study_caveats, vote_caveats
 from vlb.report.examples import SIDE, Examples
-from vlb.report.page import Chapter, report_page
-from vlb.report.terminal import score_table
+from vlb.report.overview import overview
+from vlb.report.page import Chapter, Report
+from vlb.report.summary import summary_lines
 from vlb.store.files import write_json, write_lines
 from vlb.workflow import layout
 from vlb.workflow.catalogue import all_checkpoints
@@ -44,17 +44,16 @@ _PACKAGES = (
 
 
 def report(job: Job) -> None:
-    chapters, caveats, provenance = _write_page(job, job.path, has_audits=True)
+    written, provenance = _write_page(job, job.path, has_audits=True)
     folders = job.path(layout.FIGURES), job.path(layout.TABLES)
     for folder in folders:
         folder.mkdir(exist_ok=True)
-    for chapter in chapters:
-        chapter.write_files(*folders)
+    written.write_exports(*folders)
     artifacts = Needs.of(job.spec).artifacts()
     hashes = {path.removeprefix("results/"): file_digest(job.path(path)) for path in artifacts}
     manifest = {"version": 1, **provenance, "shrunk_images": _shrunk_images(job)}
     write_json(job.path(layout.MANIFEST), manifest | {"artifacts": hashes})
-    write_lines(job.path(layout.SUMMARY), [*map(_summary, chapters), *map(_bullet, caveats)])
+    write_lines(job.path(layout.SUMMARY), summary_lines(written))
 
 
 def partial_report(job: Job) -> None:
@@ -62,51 +61,37 @@ def partial_report(job: Job) -> None:
         return job.path(layout.partial(pattern))
 
     write_scores(job, path_of)
-    _, caveats, _ = _write_page(job, path_of, job.spec.has_audits)
-    log.info(
-        "%s", " ".join([*caveats[: bool(job.spec.unfinished)], f"See {path_of(layout.REPORT)}"])
-    )
+    written, _ = _write_page(job, path_of, job.spec.has_audits)
+    lacking = f"{written.caveats[0].text} " if written.is_partial else ""
+    log.info("%sSee %s", lacking, path_of(layout.REPORT))
 
 
 @without_cycle_collection()
 def _write_page(
     job: Job, path_of: Callable[[str], Path], has_audits: bool
-) -> tuple[list[Chapter], list[str], dict[str, Any]]:
-    needs, album, examples = Needs.of(job.spec), Album(job.workspace.images, SIDE), Examples()
+) -> tuple[Report, dict[str, Any]]:
+    needs, album = Needs.of(job.spec), Album(job.workspace.images, SIDE)
+    examples = Examples(needs.config.baseline)
     chapters, kinds = [], {}
     for name in filter(needs.models_on, needs.reported()):
         gatherer = Gatherer(job, name, path_of)
         gatherer.add_samples(examples)
-        gatherer.add_failures()
         pairs = gatherer.add_audits(album) if has_audits else {}
         chapters.append(Chapter.of(needs.config, gatherer.results, pairs))
         kinds[name] = gatherer.kinds
-    caveats = study_caveats(needs.config, [own.results for own in chapters], job.spec.unfinished)
-    caveats += vote_caveats(needs.config, needs.votes)
-    for chapter in chapters:
-        caveats += [*failed_requests(chapter.results), *lost_verdicts(chapter.results)]
+    benchmarks, unfinished = [chapter.results for chapter in chapters], job.spec.unfinished
+    texts = study_caveats(needs.config, benchmarks, unfinished)
+    caveats = list(map(Caveat, [*texts, *vote_caveats(needs.config, needs.votes)]))
+    for results in benchmarks:
+        caveats += [*failed_requests(results), *lost_verdicts(results)]
+    written = Report(overview(benchmarks, unfinished), chapters, caveats, bool(unfinished))
     provenance = _provenance(job, kinds)
     shown = {
         key: yaml.safe_dump(value, sort_keys=False, allow_unicode=True)
         for key, value in provenance.items()
     }
-    write_lines(path_of(layout.REPORT), [report_page(chapters, caveats, examples, album, shown)])
-    return chapters, caveats, provenance
-
-
-def _bullet(text: str) -> str:
-    """A command keeps a line of its own, so that it can be copied."""
-    words, colon, command = text.partition(": vlb ")
-    lines = textwrap.fill(words + colon[:1], 96, initial_indent="- ", subsequent_indent="  ")
-    return f"{lines}\n    vlb {command}" if command else lines
-
-
-def _summary(chapter: Chapter) -> str:
-    own = chapter.results
-    table = score_table(
-        own.name, own.info.protocol, own.leading_rows or own.rows, own.leading_labels
-    )
-    return "\n".join([table, "", *(_bullet(finding.text) for finding in chapter.findings), ""])
+    write_lines(path_of(layout.REPORT), [written.page(examples, album, shown)])
+    return written, provenance
 
 
 def _provenance(job: Job, kinds: Mapping[str, Sequence[Kind]]) -> dict[str, Any]:

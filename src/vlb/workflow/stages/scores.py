@@ -155,5 +155,10 @@ def read_replies(
         else:
             grade = grades.get(key, prediction.grade)
         yield Said(
-            prediction.reply, prediction.status, grade, extracted.get(key), prediction.probabilities
+            prediction.reply,
+            prediction.status,
+            grade,
+            extracted.get(key),
+            prediction.probabilities,
+            prediction.detail,
         )

@@ -1,0 +1,118 @@
+"""A finding, its rank among the others, and the phrases that findings share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from statistics import median
+from typing import Protocol
+
+from vlb.language.grammar import listing
+from vlb.report.numbers import number, scale, span
+from vlb.scoring.comparisons import Comparison
+from vlb.scoring.metrics import metric_named
+
+
+class Importance(IntEnum):
+    """Most important first."""
+
+    LEAK = 0
+    REGRESSION = 1
+    UNSOUND = 2
+    """A score says little about the model, as when it guesses or cannot be read."""
+    WARNING = 3
+    SCORE = 4
+    EFFECT = 5
+    UNTESTED = 6
+    NO_EFFECT = 7
+
+    @property
+    def needs_attention(self) -> bool:
+        return self <= Importance.WARNING
+
+    @property
+    def heading(self) -> str:
+        if self.needs_attention:
+            return "Needs attention"
+        return "Results" if self <= Importance.EFFECT else "Not tested, or no effect found"
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    text: str
+    """Its first sentence says what was found, and the others how that is known."""
+    caveats: Sequence[str] = ()
+    importance: Importance = Importance.EFFECT
+    size: float = 0
+    """Among findings of one importance, the larger comes first."""
+    tables: Sequence[str] = ()
+    """The names of those that hold its figures."""
+    samples: Mapping[str, str] | None = None
+    """The filters under which the page shows its samples."""
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        return self.importance, -self.size
+
+
+class Estimated(Protocol):
+    @property
+    def metric(self) -> str: ...
+    @property
+    def value(self) -> float | None: ...
+    @property
+    def ci_low(self) -> float | None: ...
+    @property
+    def ci_high(self) -> float | None: ...
+
+
+def with_verb(models: Sequence[str], singular: str, plural: str) -> str:
+    return f"{listing(models)} {singular if len(models) == 1 else plural}"
+
+
+def amount(value: float | None, metric: str) -> str:
+    return number(value, metric) + "%" * (scale(metric) == 100)
+
+
+def with_interval(row: Estimated) -> str:
+    interval = span(row.ci_low, row.ci_high, row.metric) or "no interval"
+    return f"{amount(row.value, row.metric)} ({interval})"
+
+
+def change(row: Comparison) -> str:
+    """Such as "-4.0 points (-6.0 to -2.0)"."""
+    interval = span(row.ci_low, row.ci_high, row.metric, signed=True) or "no interval"
+    return f"{number(row.difference, row.metric, signed=True)} points ({interval})"
+
+
+def gap(row: Comparison) -> str:
+    """Such as "4.0 points (2.0 to 6.0)", for a sentence whose words give the direction."""
+    sign = -1 if row.difference < 0 else 1
+    bounds = sorted(sign * bound for bound in (row.ci_low, row.ci_high) if bound is not None)
+    interval = span(bounds[0], bounds[1], row.metric) if bounds else "no interval"
+    return f"{number(abs(row.difference), row.metric)} points ({interval})"
+
+
+def loss(row: Comparison) -> float:
+    """How much worse it got, as a share, so that different metrics can be ranked together."""
+    metric = metric_named(row.metric)
+    whole = 1 if metric.is_share else abs(row.against_value) or 1
+    return (-row.difference if metric.higher_is_better else row.difference) / whole
+
+
+def could_hide(rows: Sequence[Comparison]) -> str:
+    """What is left to say of differences that are not beyond noise."""
+    if any((row.ci_low or 0) * (row.ci_high or 0) > 0 for row in rows):
+        return (
+            " An interval here excludes zero, but with so few images or so many comparisons "
+            "that can happen by chance."
+        )
+    sizes, metric = [row.detectable for row in rows if row.detectable], rows[0].metric
+    if not sizes:
+        return ""
+    if scale(metric) == 100 and median(sizes) >= 1:
+        return " With so few images, a real difference of any size could have been missed."
+    return (
+        f" A real difference of less than about {number(median(sizes), metric)} points could have "
+        "been missed."
+    )

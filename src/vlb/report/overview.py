@@ -1,0 +1,92 @@
+"""The opening table: each model on each benchmark, with what bears on believing its score."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from vlb.grouping import group_by
+from vlb.language.grammar import listing
+from vlb.records import ORIGINAL
+from vlb.report.finding import loss
+from vlb.report.names import named
+from vlb.report.numbers import NONE, statistic_name
+from vlb.report.results import Results
+from vlb.report.score_tables import score_cell
+from vlb.report.table import Cell, Entry, Table
+from vlb.report.terms import LEAK, NO_EVIDENCE
+from vlb.scoring.leaks.rows import EVIDENCE
+from vlb.scoring.paired import is_significant
+
+_NOT_RUN, _AT_CHANCE = "not run", "could be guessing"
+
+
+def overview(benchmarks: Sequence[Results], unfinished: Sequence[tuple[str, str]] = ()) -> Table:
+    """`unfinished` holds each model and benchmark that a partial report lacks."""
+    rows = [row for results in benchmarks for row in _rows(results)]
+    rows += [[name, model, NONE, "unfinished", NONE, NONE, NONE] for model, name in unfinished]
+    return Table(
+        "overview",
+        "Models by benchmarks",
+        " ".join(_notes(benchmarks, rows)),
+        ["benchmark", "model", "metric"],
+        ["score", "on fresh variants", "without images", "leak verdict"],
+        rows,
+    )
+
+
+def _rows(results: Results) -> Iterator[list[Cell]]:
+    verdicts = {row.model: row.verdict for row in results.verdicts}
+    blind = next((r.name for r in results.recipes if r.drops_images and not r.operators), None)
+    fresh = results.freshest_recipe
+    for model in results.models_in_order:
+        original, verdict = results.score(model), verdicts.get(model, "not tested")
+        yield [
+            results.name,
+            model,
+            statistic_name(original) if original else NONE,
+            _score(results, model, ORIGINAL),
+            _fresh_score(results, model, fresh) if fresh else _NOT_RUN,
+            _score(results, model, blind) if blind else _NOT_RUN,
+            Entry(verdict, is_alarming=verdict == EVIDENCE),
+        ]
+
+
+def _score(results: Results, model: str, variant: str) -> Cell:
+    remark = _AT_CHANCE if results.is_at_chance(model, variant) else ""
+    if model in results.unranked:
+        remark = "mostly unreadable"
+    return replace(score_cell(results.score(model, variant)), words=remark)
+
+
+def _fresh_score(results: Results, model: str, recipe: str) -> Cell:
+    cell = score_cell(results.score(model, recipe))
+    for row in results.changes([recipe]):
+        if row.model == model and is_significant(row.p_adjusted):
+            remark = f"{'lower' if row.difference < 0 else 'higher'} beyond noise"
+            return replace(cell, words=remark, is_alarming=loss(row) > 0)
+    return cell
+
+
+def _notes(benchmarks: Sequence[Results], rows: Sequence[Sequence[Cell]]) -> Iterator[str]:
+    yield "A row's scores are all in its metric, each with its 95% interval."
+    if any(isinstance(cell, Entry) and cell.words == _AT_CHANCE for row in rows for cell in row):
+        yield (
+            f"“{_AT_CHANCE.capitalize()}” means that the accuracy is not clearly above that of "
+            "always giving the commonest answer."
+        )
+    by_recipe = group_by(benchmarks, lambda results: results.freshest_recipe or "")
+    recipes = [
+        f"{named(recipe)} on " + listing(f"{r.name} ({r.share_changed(recipe):.0%})" for r in alike)
+        for recipe, alike in by_recipe.items()
+        if recipe
+    ]
+    if recipes:
+        yield (
+            "Fresh variants are new forms of the same questions, here of one kind for each "
+            f"benchmark: {'; '.join(recipes)}. The percentage is how many of the scored questions "
+            "it changed; the others stay as they were."
+        )
+    yield f"A leak means that {LEAK}."
+    if any(results.verdicts for results in benchmarks):
+        yield f"“No evidence” means that {NO_EVIDENCE}."
+    if any(row.p is None for results in benchmarks for row in results.verdicts):
+        yield "A verdict that does not speak of evidence says why no test was possible."

@@ -1,0 +1,191 @@
+"""Findings that compare models: with each other, with guessing and with the baseline."""
+
+from collections.abc import Iterator, Sequence
+
+from vlb.config.root import Config
+from vlb.grouping import group_by
+from vlb.language.grammar import listing
+from vlb.records import ORIGINAL
+from vlb.report.advice import why_unranked
+from vlb.report.caveats import finding_caveats
+from vlb.report.finding import (
+    Finding,
+    Importance,
+    amount,
+    change,
+    could_hide,
+    gap,
+    loss,
+    with_interval,
+    with_verb,
+)
+from vlb.report.names import named
+from vlb.report.numbers import counted, number, statistic_name
+from vlb.report.results import Results
+from vlb.scoring.comparisons import Comparison
+from vlb.scoring.estimates import FEW_IMAGES
+from vlb.scoring.metrics import metric_named
+from vlb.scoring.paired import is_significant
+from vlb.scoring.table import Row
+
+
+def score_findings(config: Config, results: Results) -> Iterator[Finding]:
+    for model in results.unranked:
+        yield Finding(
+            "Not ranked",
+            why_unranked(config, results, model),
+            importance=Importance.UNSOUND,
+            size=1,
+            tables=["leaderboard"],
+            samples={"model": model, "recipe": ORIGINAL},
+        )
+    ranking = results.ranking()
+    guessers = [row for row in ranking if results.is_at_chance(row.model)]
+    if guessers:
+        yield _at_chance(config, results, guessers, are_all=guessers == ranking)
+    if guessers != ranking:
+        yield _ranking(config, results, ranking)
+    elif not (ranking or results.unranked):
+        text = "There is no score, as the samples have no answers or grades."
+        yield Finding("Score", text, importance=Importance.UNSOUND)
+    yield from _against_baseline(config, results)
+
+
+def _at_chance(config: Config, results: Results, rows: Sequence[Row], are_all: bool) -> Finding:
+    """No first place is given out among models that all guess."""
+    models, best = [row.model for row in rows], rows[0]
+    # With few images, even a good model cannot be told from a guess.
+    has_few = results.images < FEW_IMAGES
+    if has_few:
+        who = "any model does" if are_all and len(models) > 1 else with_verb(models, "does", "do")
+        images = counted(results.images, "image")
+        text = f"With only {images}, the study cannot show that {who} better than guessing."
+    elif len(models) == 1:
+        text = f"{best.model} is not clearly better than guessing."
+    elif are_all:
+        text = "No model is clearly better than guessing, so their order means little."
+    else:
+        text = f"{listing(models)} are not clearly better than guessing."
+    accuracy = max(filter(None, map(results.accuracy, models)), key=lambda row: row.value or 0)
+    whose = "Its accuracy" if len(models) == 1 else f"The best accuracy, {accuracy.model}'s,"
+    text += (
+        f" {whose} is {with_interval(accuracy)}, and always giving the commonest answer would get "
+        f"{number(results.guessing)}%."
+    )
+    if len(models) == 1 and best.metric != accuracy.metric:
+        text += f" Its {statistic_name(best)} is {with_interval(best)}."
+    return Finding(
+        "Score",
+        text,
+        finding_caveats(config, results, models),
+        Importance.SCORE if has_few else Importance.UNSOUND,
+        tables=["leaderboard"],
+        samples={"recipe": ORIGINAL, "outcome": "wrong"},
+    )
+
+
+def _ranking(config: Config, results: Results, ranking: Sequence[Row]) -> Finding:
+    best, *rest = ranking
+    metric, score = statistic_name(best), with_interval(best)
+    score += "" if metric_named(best.metric).higher_is_better else ", where lower is better"
+    tied = [row.model for row in ranking if row.value == best.value]
+    if not rest:
+        text = f"{best.model}'s {metric} is {score}."
+    elif len(tied) > 1:
+        text = f"{listing(tied)} share first place: their {metric} is {score}."
+    else:
+        text = f"{best.model} ranks first: its {metric} is {score}."
+        text += _lead(results, best, runner_up=rest[0])
+    if results.is_at_chance(best.model):
+        text += f" But {best.model} is not clearly better than guessing."
+    return Finding(
+        "Score",
+        text,
+        finding_caveats(config, results, [row.model for row in ranking[:2]]),
+        Importance.SCORE,
+        tables=["leaderboard", "models"],
+        samples={"recipe": ORIGINAL},
+    )
+
+
+def _lead(results: Results, best: Row, runner_up: Row) -> str:
+    pair = {best.model, runner_up.model}
+    for row in results.between_models([ORIGINAL]):
+        if row.subset == best.subset and {row.model, row.against_model} == pair:
+            lead = f" Its lead over {runner_up.model}, {gap(row)},"
+            if is_significant(row.p_adjusted):
+                return f"{lead} is beyond noise."
+            return f"{lead} cannot be told from noise.{could_hide([row])}"
+    return (
+        f" {runner_up.model} is next, with {with_interval(runner_up)}. That lead was not tested, "
+        "as models are compared only with the baseline."
+    )
+
+
+def _against_baseline(config: Config, results: Results) -> Iterator[Finding]:
+    """Each model is named: one that is worse anywhere, one that is better, and then the rest."""
+    if not results.baseline:
+        return
+    alike: list[Comparison] = []
+    compared = results.between_models([ORIGINAL, *results.bootstrapped])
+    for rows in group_by(compared, lambda row: row.model).values():
+        originals = [row for row in rows if row.variant == ORIGINAL]
+        variants = [row for row in rows if row.variant != ORIGINAL]
+        real = [row for row in originals if is_significant(row.p_adjusted)]
+        # Each recipe's p is corrected for the models alone, and any recipe may raise the alarm.
+        real_on_variants = [
+            row
+            for row in variants
+            if row.p_adjusted is not None and is_significant(row.p_adjusted * len(variants))
+        ]
+        worse = [r for r in real if loss(r) > 0] or [r for r in real_on_variants if loss(r) > 0]
+        if worse:
+            yield _differs(config, results, max(worse, key=loss))
+        if real and all(loss(row) < 0 for row in real):
+            yield _differs(config, results, min(real, key=loss))
+        elif not worse:
+            alike += originals
+    if alike:
+        yield _alike(config, results, alike)
+
+
+def _differs(config: Config, results: Results, row: Comparison) -> Finding:
+    is_worse, is_original = loss(row) > 0, row.variant == ORIGINAL
+    where = "" if is_original else f" under {named(row.variant)}"
+    text = (
+        f"{row.model} is {'worse' if is_worse else 'better'} than the baseline, "
+        f"{row.against_model}, by {gap(row)}{where}. Its {statistic_name(row)} is "
+        f"{amount(row.value, row.metric)} against {amount(row.against_value, row.metric)}, "
+        "a difference beyond noise."
+    )
+    if not is_original:
+        text += " On the original questions it is not clearly worse."
+    behind = {"outcome": "behind"} if is_worse and row.right_to_wrong else {}
+    return Finding(
+        "Regression" if is_worse else "Baseline",
+        text,
+        finding_caveats(
+            config, results, [row.model, row.against_model], [] if is_original else [row.variant]
+        ),
+        Importance.REGRESSION if is_worse else Importance.EFFECT,
+        size=abs(loss(row)),
+        tables=["models" if is_original else "baseline"],
+        samples={"model": row.model, "recipe": row.variant, **behind},
+    )
+
+
+def _alike(config: Config, results: Results, rows: Sequence[Comparison]) -> Finding:
+    models, worst = list(dict.fromkeys(row.model for row in rows)), max(rows, key=loss)
+    text = f"{listing(models)} cannot be told from the baseline, {results.baseline}. "
+    if len(models) == 1:
+        text += f"Its {statistic_name(worst)} differs by {change(worst)}."
+    else:
+        text += f"{worst.model} does worst: its {statistic_name(worst)} differs by {change(worst)}."
+    return Finding(
+        "Baseline",
+        text + could_hide(rows),
+        finding_caveats(config, results, models),
+        Importance.NO_EFFECT,
+        size=max(0, loss(worst)),
+        tables=["models"],
+    )

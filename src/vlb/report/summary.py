@@ -1,0 +1,53 @@
+"""summary.txt: the opening table, the findings and the caveats, for the terminal."""
+
+import textwrap
+from collections.abc import Iterator
+from string import ascii_lowercase
+
+from vlb.report.advice import Caveat
+from vlb.report.page import Report
+from vlb.report.table import Entry, Table
+from vlb.report.terminal import plain_table
+
+_WIDTH = 96
+
+
+def summary_lines(report: Report) -> Iterator[str]:
+    yield from _table(report.overview)
+    yield _wrapped("“Beyond noise” means too large to put down to chance (p ≤ 0.05).")
+    for heading, findings in report.ranked_findings.items():
+        yield from ("", heading)
+        yield from (_bullet(f"{c.results.name}: {finding.text}") for c, finding in findings)
+    if report.caveats:
+        yield from ("", "Caveats")
+        yield from map(_caveat, report.caveats)
+
+
+def _table(table: Table) -> Iterator[str]:
+    """Remarks become footnotes, to keep the lines short."""
+    remarks = dict.fromkeys(cell.words for column in table.columns for cell in column if cell.words)
+    marks = {
+        remark: f"[{letter}]" for letter, remark in zip(ascii_lowercase, remarks, strict=False)
+    }
+    rows = [
+        [f"{Entry(cell.value, cell.interval)} {marks.get(cell.words, '')}".strip() for cell in row]
+        for row in zip(*table.columns, strict=True)
+    ]
+    yield plain_table(table.title, table.labels, table.numbers, rows)
+    yield from (f" {mark} {remark}" for remark, mark in marks.items())
+    yield from ("", _wrapped(table.note))
+
+
+def _caveat(caveat: Caveat) -> str:
+    """A command keeps a line of its own, so that it can be copied."""
+    return _bullet(caveat.text) + (f"\n    {caveat.command}" if caveat.command else "")
+
+
+def _bullet(text: str) -> str:
+    return _wrapped(text, first="- ", others="  ")
+
+
+def _wrapped(text: str, first: str = "", others: str = "") -> str:
+    return textwrap.fill(
+        text, _WIDTH, initial_indent=first, subsequent_indent=others, break_on_hyphens=False
+    )

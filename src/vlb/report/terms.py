@@ -1,0 +1,54 @@
+"""The words that the report cannot do without, explained for a reader who has not seen the docs."""
+
+from collections.abc import Iterator, Sequence
+
+from vlb.report.names import in_words
+from vlb.report.results import Results
+
+LEAK = "the benchmark's questions and answers were in the model's training data"
+NO_EVIDENCE = "the tests found no sign of a leak, which does not clear the model: they can miss one"
+
+_ALWAYS = {
+    "Interval": "The range in brackets after a figure. It holds the true value 95 times in 100. "
+    "Questions about one image count as one observation.",
+    "Beyond noise": "Too large to put down to the choice of images: p ≤ 0.05, after Holm's "
+    "correction for the number of comparisons. What “could have been missed” is a difference "
+    "too small for this many images to find four times in five.",
+    "Points": "A difference between two scores. From 80% to 70% is 10 points.",
+    "Unreadable": "A reply in which no answer could be found, or which was refused or cut off. "
+    "It counts as wrong.",
+    "Leak": f"It means that {LEAK}, so that its score measures memory as well as skill.",
+}
+_OF_LEAK_TESTS = {
+    "No evidence": f"It means that {NO_EVIDENCE}, above all a small one.",
+    "Control": "A second benchmark, like the one under suspicion, that the model cannot have seen.",
+}
+_OF_VARIANTS = {
+    "Variant": "A sample in a new form that no model has seen, such as with an object added or "
+    "the question reworded. Its answer stays the same, unless it is a counterfactual.",
+    "Recipe": "The changes that make a variant. Each is named at the end of this list.",
+    "Accepted": "A variant that passed every check that its answer is right. Where none did, or "
+    "the recipe does not apply, the original is scored in its place.",
+    "Judge": "A model that is asked whether a variant still has its answer.",
+}
+_OF_COUNTERFACTUALS = {
+    "Counterfactual": "A variant whose right answer was changed on purpose, as by erasing the "
+    "object that is asked about. A model that answers from memory keeps to the old answer.",
+    "Sham": "The same kind of edit as a counterfactual, made where it leaves the answer alone. It "
+    "shows how much the editing by itself disturbs a model.",
+}
+
+
+def terms(benchmarks: Sequence[Results]) -> Iterator[tuple[str, str]]:
+    """Only those that this study's report uses."""
+    recipes = {recipe.name: recipe for results in benchmarks for recipe in results.recipes}
+    yield from _ALWAYS.items()
+    if any(results.leaks for results in benchmarks):
+        yield from _OF_LEAK_TESTS.items()
+    if recipes:
+        yield from _OF_VARIANTS.items()
+    if any(recipe.is_paired for recipe in recipes.values()):
+        yield from _OF_COUNTERFACTUALS.items()
+    for name in recipes:
+        if words := in_words(name):
+            yield name, f"{words[0].upper()}{words[1:]}."
