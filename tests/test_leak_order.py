@@ -23,7 +23,13 @@ KNOWS = np.random.default_rng(1).random(SIZE) < 0.6
 
 
 def words(random, count=4):
-    return ["".join(random.choice([*"bcdfgklmp"], random.integers(4, 9))) for _ in range(count)]
+    """In no rotation of the alphabet, as the test would leave such a list out."""
+    while True:
+        drawn = [
+            "".join(random.choice([*"bcdfgklmp"], random.integers(4, 9))) for _ in range(count)
+        ]
+        if not any(drawn[n:] + drawn[:n] == sorted(drawn) for n in range(count)):
+            return drawn
 
 
 def quiz(first_is_right=0.25, arrange=list, size=SIZE):
@@ -128,6 +134,7 @@ def test_probabilities_show_what_right_and_wrong_hide_if_they_tell_of_the_replie
         ["It increases", "It decreases", "It stays the same"],
         ["Three rings are present", "Four rings are present", "Five rings are present"],
         ["north of the hut", "east of the hut", "south of the hut"],
+        ["ant", "bee", "cow", "doe"],
         ["A", "B", "C"],
         ["Point A", "Point B", "Point C"],
         ["cat", "dog", "nan"],
@@ -153,7 +160,7 @@ def test_a_sorted_benchmark_is_told_that_no_test_applies(arrange):
 def test_numbers_count_where_the_benchmark_shuffles_them_and_a_house_order_counts_once():
     random = np.random.default_rng(0)
     shuffled = [
-        sample("How many?", "A", f"n{n}", options=random.permutation([*"0123"]).tolist())
+        sample("How many?", "A", f"n{n}", options=random.permutation([*"012"]).tolist())
         for n in range(40)
     ]
     moods = ["sad", "cosy", "wild"]

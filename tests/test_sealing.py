@@ -91,12 +91,12 @@ def write_questions(folder):
     for number in range(IMAGES):
         pixels = random.integers(0, 255, (40, 40, 3), dtype=np.uint8)
         Image.fromarray(pixels).save(folder / f"secret{number}x.png")
-        options = ["".join(random.choice([*"bcdfgklmp"], 6)) for _ in range(4)]
+        options = ["".join(random.choice([*"bcdfgklmp"], 6)) for _ in range(3)]
         questions.append(
             {
                 "question": f"Which is word {number}?",
                 "options": options,
-                "answer": "ABCD"[number % 4],
+                "answer": "ABC"[number % 3],
             }
             | {"image": f"secret{number}x.png"}
         )
@@ -165,8 +165,8 @@ def test_a_model_that_learnt_the_public_half_gets_one_verdict_from_both_tests(au
         question = author.questions[number]
         if call.body["model"] == "memoriser" and number in learnt:
             return question["answer"]
-        right = question["options"][number % 4]
-        is_known = call.body["model"] == "honest" or number % 3 == 0
+        right = question["options"][number % 3]
+        is_known = call.body["model"] == "honest" or number % 4 == 0
         return re.search(rf"(\w)\. {right}", call.text)[1] if is_known else "I do not know."
 
     author.server.script = script
@@ -187,9 +187,9 @@ def test_a_model_that_learnt_the_public_half_gets_one_verdict_from_both_tests(au
     sealed, order = rows(lab.results / "leaks.csv", model="memoriser")
     assert (sealed["test"], order["test"]) == ("sealed", "option order")
     assert max(float(sealed["p"]), float(order["p"])) < 0.01
-    known = np.mean([number % 3 == 0 for number in range(IMAGES) if number not in learnt])
+    known = np.mean([number % 4 == 0 for number in range(IMAGES) if number not in learnt])
     assert float(sealed["leak_free"]) == pytest.approx(known)
     assert {row["variant"] for row in rows(lab.results / "metrics.csv")} == {"original", "reframe"}
     predictions = lines(lab.results / "predictions/honest/public.jsonl")
-    assert sum(each["variant"] == "leak:rotated" for each in predictions) == 3 * len(learnt)
+    assert sum(each["variant"] == "leak:rotated" for each in predictions) == 2 * len(learnt)
     assert "A secret draw chose which half" in (lab.results / "report.html").read_text()

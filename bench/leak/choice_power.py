@@ -9,9 +9,11 @@ from leak.replies import evidence_of, summary_row
 from vlb.bootstrap.leak_questions import leak_questions
 from vlb.config.frozen import SealedPair
 from vlb.grouping import group_by
+from vlb.records import ImagePart, Sample
 from vlb.scoring.leaks.evidence import Evidence
 from vlb.scoring.leaks.order import order_row
 from vlb.scoring.leaks.sealed import sealed_row
+from vlb.workflow.sealing import draw_halves
 
 DRAWS, DEALS, SHARES, LEVEL = 200, 999, (0, 0.1, 0.3, 1), 0.05
 
@@ -60,23 +62,48 @@ def with_control(suspect, control):
     return summary_row(reordered(suspect), reordered(control))
 
 
-def by_seal(public, private):
-    """Images are paired by their number of questions, as a seal's are."""
-
-    def by_size(questions):
-        images = group_by(questions, lambda question: question[0].sample.cluster)
-        return sorted(images, key=lambda image: -len(images[image]))
-
-    both = zip(by_size(public), by_size(private), strict=False)
-    pairs = [SealedPair(public=[shown], private=[kept]) for shown, kept in both]
+def by_seal(seen, unseen, size, share, random):
+    """Unseen images are halved as a seal does it, and seen ones then replace some public ones."""
+    images = group_by(take(unseen, 2 * size), lambda question: question[0].sample.cluster)
+    samples = [
+        Sample(
+            id=item.id,
+            kind="open",
+            subset=item.subset,
+            cluster=name,
+            unit=item.id,
+            parts=[ImagePart(image=name)],
+        )
+        for name, questions in images.items()
+        for item in (question[0].sample for question in questions)
+    ]
+    pairs, public, private, leaked = [], [], [], 0
+    for pair in random.permutation(draw_halves(samples, random.bytes(32)).pairs):
+        shown = images[pair.public[0]]
+        if seen and leaked < share * size:
+            shown = seen.pop()
+            leaked += len(shown)
+        elif share == 1:
+            break
+        pairs.append(SealedPair(public=[shown[0][0].sample.cluster], private=pair.private))
+        public += shown
+        private += images[pair.private[0]]
     halves = {"public": evidence(public), "private": evidence(private)}
     return sealed_row(model="", **halves, pairs=pairs, level=LEVEL)
 
 
+def on_mixed_sets(test):
+    def run(seen, unseen, size, share, random):
+        leaked = round(share * size)
+        return test(take(seen, leaked) + take(unseen, size - leaked), take(unseen, size))
+
+    return run
+
+
 TESTS = {
-    "Option order, by probabilities": lambda suspect, _: by_order(suspect),
-    "Option order, by letters": lambda suspect, _: by_letters(suspect),
-    "With a control": with_control,
+    "Option order, by probabilities": on_mixed_sets(lambda suspect, _: by_order(suspect)),
+    "Option order, by letters": on_mixed_sets(lambda suspect, _: by_letters(suspect)),
+    "With a control": on_mixed_sets(with_control),
     "Sealed": by_seal,
 }
 
@@ -84,12 +111,8 @@ TESTS = {
 def rows_of(test, seen, unseen, size, share):
     random = np.random.default_rng(0)
     for _ in range(DRAWS):
-        tuned_on, others = (
-            [pool[n] for n in random.permutation(len(pool))] for pool in (seen, unseen)
-        )
-        leaked = round(share * size)
-        suspect = take(tuned_on, leaked) + take(others, size - leaked)
-        yield test(suspect, take(others, size))
+        pools = ([pool[n] for n in random.permutation(len(pool))] for pool in (seen, unseen))
+        yield test(*pools, size, share, random)
 
 
 def print_all(study):

@@ -42,6 +42,9 @@ _SCALES = [
 ]
 _SURPRISING = 0.02
 """With a p below this, more lists are in order than shuffling would leave."""
+_VERY_SURPRISING = 0.001
+"""For orders that models hardly notice. Every list of two has one, so a false alarm is dear."""
+_LONG_LIST = 4
 _FEWEST_TO_TRUST = 20
 """It takes this many lists of numbers to show that a benchmark shuffles them."""
 
@@ -55,8 +58,10 @@ def in_arbitrary_order(samples: Sequence[Sample]) -> list[Sample]:
     ids = {sample.id for sample in _without_house_orders(kept)}
     kept = [sample for sample in kept if sample.id in ids]
     for ranks in (_spellings, _lengths):
-        if _are_sorted_too_often([each for sample in kept if (each := ranks(sample.options))]):
+        lists = [each for sample in kept if (each := ranks(sample.options))]
+        if _are_sorted_too_often(lists, level=_VERY_SURPRISING):
             kept = [sample for sample in kept if not _has_sorted_rotation(ranks(sample.options))]
+    kept = [sample for sample in kept if not _is_long_and_rises(sample.options)]
     return _one_per_image(kept) if _letters_go_by_image(kept) else kept
 
 
@@ -101,17 +106,28 @@ def _lengths(options: Sequence[str]) -> list[int] | None:
     return lengths if len(set(lengths)) > 1 else None
 
 
+def _rises_in_some_rotation(ranks: Sequence[Any] | None) -> bool:
+    if not ranks:
+        return False
+    return any([*ranks[n:], *ranks[:n]] == sorted(ranks) for n in range(len(ranks)))
+
+
 def _has_sorted_rotation(ranks: Sequence[Any] | None) -> bool:
-    orders = (sorted(ranks or ()), sorted(ranks or (), reverse=True))
-    return any([*ranks[n:], *ranks[:n]] in orders for n in range(len(ranks))) if ranks else False
+    return _rises_in_some_rotation(ranks) or _rises_in_some_rotation(ranks and ranks[::-1])
 
 
-def _are_sorted_too_often(lists: Sequence[Sequence[Any]]) -> bool:
+def _is_long_and_rises(options: Sequence[str]) -> bool:
+    """Shuffling leaves few such lists, so they go even where too few were sorted to show."""
+    rankings = (_numbers(options), _spellings(options))
+    return len(options) >= _LONG_LIST and any(map(_rises_in_some_rotation, rankings))
+
+
+def _are_sorted_too_often(lists: Sequence[Sequence[Any]], level: float = _SURPRISING) -> bool:
     """Upwards or downwards."""
     expected = sum(map(_chance_of_being_sorted, lists))
     for is_downwards in (False, True):
         count = sum(list(ranks) == sorted(ranks, reverse=is_downwards) for ranks in lists)
-        if _is_surprising(count, len(lists), expected / max(len(lists), 1)):
+        if _chance_of_so_many(count, len(lists), expected / max(len(lists), 1)) < level:
             return True
     return False
 
@@ -121,11 +137,11 @@ def _chance_of_being_sorted(ranks: Sequence[Any]) -> float:
     return ties / math.factorial(len(ranks))
 
 
-def _is_surprising(count: int, trials: int, chance: float, tries: int = 1) -> bool:
+def _chance_of_so_many(count: int, trials: int, chance: float) -> float:
     # Every job of a suspect loads this module, and most never come here.
     from scipy.special import bdtrc
 
-    return count > 0 and bool(bdtrc(count - 1, trials, chance) * tries < _SURPRISING)
+    return float(bdtrc(count - 1, trials, chance)) if count else 1.0
 
 
 def _without_house_orders(samples: Sequence[Sample]) -> Iterator[Sample]:
@@ -137,9 +153,8 @@ def _without_house_orders(samples: Sequence[Sample]) -> Iterator[Sample]:
         orders = Counter(_gists(sample.options) for sample in alike)
         possible = math.factorial(len(alike[0].options))
         commonest = max(orders.values())
-        is_shuffled = len(orders) > 1 and not _is_surprising(
-            commonest, len(alike), 1 / possible, tries=possible
-        )
+        chance = possible * _chance_of_so_many(commonest, len(alike), 1 / possible)
+        is_shuffled = len(orders) > 1 and chance >= _SURPRISING
         yield from alike if is_shuffled else alike[:1]
 
 
@@ -161,7 +176,7 @@ def _letters_go_by_image(samples: Sequence[Sample]) -> bool:
             pairs += math.comb(len(image), 2)
             expected += math.comb(len(image), 2) * chance
             agreeing += sum(math.comb(n, 2) for n in Counter(s.answers[0] for s in image).values())
-    return _is_surprising(agreeing, pairs, expected / max(pairs, 1))
+    return _chance_of_so_many(agreeing, pairs, expected / max(pairs, 1)) < _SURPRISING
 
 
 def _one_per_image(samples: Sequence[Sample]) -> list[Sample]:
