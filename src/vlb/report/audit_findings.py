@@ -16,7 +16,7 @@ from vlb.report.numbers import counted, number
 from vlb.report.results import Results
 from vlb.scoring.leaks.rows import EVIDENCE, WITH_CONTROL, LeakRow
 
-_LEAK_TABLES = ("leak-tests", "leaks")
+_LEAK_TABLES = ("leak-tests", "leaks", "leak-hits")
 
 
 def audit_findings(config: Config, results: Results) -> Iterator[Finding]:

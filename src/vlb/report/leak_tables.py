@@ -1,11 +1,13 @@
 """Tables of the leak tests."""
 
+from vlb.grouping import group_by
 from vlb.report.numbers import count, number, p_value, span
 from vlb.report.results import Results
 from vlb.report.table import Cell, Entry, Table, recipe_cell
 from vlb.report.terms import LEAK, NO_EVIDENCE
 from vlb.scoring.leaks.rows import BY_ORDER, BY_RECALL, BY_SEAL, COMBINED, WITH_CONTROL
 
+_HITS_SHOWN = 20
 _COMPARES = {
     WITH_CONTROL: "edits that change the answer, here against a benchmark that no model has seen",
     BY_ORDER: "the published order of the options against their other orders",
@@ -34,10 +36,26 @@ def leak_tests(results: Results) -> Table:
     note = (
         f"A leak means that {LEAK}. “No evidence” means that {NO_EVIDENCE}. {' '.join(keys)} The "
         "test with the smallest p gives a model's verdict. “Detectable” is the smallest leak, in "
-        "percent of the benchmark, that a test would find four times in five."
+        "percent of its questions, that a test would find four times in five."
     )
     numbers = ["corrected p", "score", "compared with", "without a leak", "detectable", "questions"]
     return Table("leak-tests", "Leak tests", note, ["model", "test", "verdict"], numbers, rows, 2)
+
+
+def recalled(results: Results) -> Table:
+    by_model = group_by(results.hits, lambda hit: hit.model)
+    rows: list[list[Cell]] = [
+        [hit.model, hit.id, hit.question, hit.reply, hit.answer]
+        for hits in by_model.values()
+        for hit in hits[:_HITS_SHOWN]
+    ]
+    note = (
+        "Numbers that cannot be guessed, which a model gave without the image. It may have learnt "
+        f"the benchmark, or simply know the fact. Up to {_HITS_SHOWN} are shown for each model, "
+        "and leak_hits.csv has them all."
+    )
+    labels = ["model", "sample", "question", "reply"]
+    return Table("leak-hits", "Right without the image", note, labels, ["answer"], rows, 2)
 
 
 def against_control(results: Results) -> Table:

@@ -15,6 +15,7 @@ from vlb.records import ORIGINAL, Attempt, BenchmarkInfo, Sample
 from vlb.registry import BENCHMARKS
 from vlb.scoring.comparisons import OTHER_REFERENCES, Comparison, Statistic
 from vlb.scoring.leaks import COMBINED, LeakRow
+from vlb.scoring.leaks.recall import Hit
 from vlb.scoring.metrics import metric_named
 from vlb.scoring.rules import ACCEPTED, ALL
 from vlb.scoring.table import Row
@@ -83,6 +84,8 @@ class Results:
     text_audit: list[TextAuditRow] | None = None
     """None in a partial report."""
     baseline: str | None = None
+    hits: list[Hit] = field(default_factory=list)
+    """Unguessable answers that a model gave without the image."""
 
     @cached_property
     def _index(self) -> dict[tuple[str, ...], Row]:

@@ -17,6 +17,7 @@ from vlb.report.results import Failure, Results, Yield
 from vlb.scoring.comparisons import Comparison
 from vlb.scoring.items import item_of
 from vlb.scoring.leaks import LeakRow
+from vlb.scoring.leaks.recall import Hit
 from vlb.scoring.rules import Rules
 from vlb.scoring.table import Row, Scorer
 from vlb.store.files import read_record
@@ -49,6 +50,7 @@ class Gatherer:
             len({sample.cluster for sample in self._originals}),
             _guessing(self._originals, self._scorer.rules),
             baseline=self._config.baseline,
+            hits=self._own(layout.LEAK_HITS, Hit),
         )
 
     def _own(self, pattern: str, kind: type[T]) -> list[T]:
