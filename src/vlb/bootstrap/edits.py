@@ -43,7 +43,7 @@ def apply_steps(
     parts = _edited_parts(sample, steps, painted)
     regions = sample.regions
     if regions and (first := sample.image_hashes[0]) in painted:
-        size, moving = kit.pixels(first).shape[1::-1], steps_on(first, steps)
+        size, moving = kit.workspace.images.size(first), steps_on(first, steps)
         regions = [r.model_copy(update={"box": moved_box(r.box, size, moving)}) for r in regions]
     variant = sample.model_copy(update={"parts": parts, "regions": regions})
     for step in steps:

@@ -21,6 +21,9 @@ from vlb.records import Attempt, Check, Scene, Step
 NOT_APPLICABLE = 0
 """The attempt number that records a recipe's not applying to a unit."""
 
+# Jobs wait so that an editor can batch them, but not beyond this.
+_WAITING_PIXELS = 40_000_000
+
 Link = tuple[ImageStep, str, str]
 """A step, with the hashes of the picture before it and after it."""
 
@@ -133,9 +136,17 @@ class Generator:
                     jobs[chain] = result
                 else:
                     pictures[chain] = result
-            for editor, waiting in group_by(jobs, lambda chain: chain.editor).items():
-                results = self._painters[editor].paint([(c.source, jobs[c]) for c in waiting])
-                pictures |= zip(waiting, results, strict=True)
+                if sum(job.mask.size for job in jobs.values()) > _WAITING_PIXELS:
+                    pictures |= self._edited(jobs)
+                    jobs = {}
+            pictures |= self._edited(jobs)
+        return pictures
+
+    def _edited(self, jobs: Mapping[_Chain, EditJob]) -> dict[_Chain, str | Refusal]:
+        pictures: dict[_Chain, str | Refusal] = {}
+        for editor, waiting in group_by(jobs, lambda chain: chain.editor).items():
+            results = self._painters[editor].paint([(c.source, jobs[c]) for c in waiting])
+            pictures |= zip(waiting, results, strict=True)
         return pictures
 
     def _last_link(self, chain: _Chain, before: str) -> str | EditJob:

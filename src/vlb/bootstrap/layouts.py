@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from vlb.bootstrap.edits import with_pictures
 from vlb.grouping import group_by
-from vlb.operators.core.drawing import encode_quickly
 from vlb.operators.core.images import moved_box
 from vlb.operators.core.layouts import LayoutStep, layout_operator_of, without_layouts
 from vlb.operators.core.tasks import Impossible, Kit
 from vlb.records import Sample, Size, Step
 from vlb.store.pixels import MAX_PIXELS
+from vlb.store.quick_png import encode_quickly
 
 _Drawing = tuple[LayoutStep, tuple[str, ...]]
 """A step, and the paragraphs that it prints for one sample."""

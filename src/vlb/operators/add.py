@@ -9,15 +9,16 @@ from vlb.config.bootstrap import RULES, Bootstrap
 from vlb.models.editors.cutouts import Cutout
 from vlb.operators.core.cluster import Unit
 from vlb.operators.core.contrast import colour_distances
-from vlb.operators.core.objects import Addition, ObjectAddition, protected_pixels
+from vlb.operators.core.images import changed_pixels
+from vlb.operators.core.objects import Addition, ObjectAddition
 from vlb.operators.core.operator import VERDICT, Need
-from vlb.operators.core.placing import Placer
+from vlb.operators.core.placing import placer_for
 from vlb.operators.core.questions import question_of
 from vlb.operators.core.reversal import Pair, Reversal, instances_of
 from vlb.operators.core.tasks import Impossible, Kit, Task
 from vlb.records import Region, Sample, Scene
 from vlb.registry import OPERATORS
-from vlb.store.masks import box_slices, decode_mask
+from vlb.store.masks import box_slices, decode_mask, window_around
 from vlb.store.pixels import Pixels
 
 _SHAM_SHORTLIST = 5
@@ -48,8 +49,7 @@ class _AddOrSham(Reversal[AskedAddition], ObjectAddition[AskedAddition]):
     ) -> Pair:
         # An editor that paints from a name needs only a box, which any cut-out can suggest.
         models = [cutout for cutout in kit.cutouts if cutout.label == label] or kit.cutouts
-        scene = task.cluster.scenes[task.image]
-        placer = Placer(scene, protected_pixels(task, kit), kit)
+        placer = placer_for(task, kit)
         # Seeds and attempts walk through the object's cut-outs, so that none stands for them all.
         # The walk is the edit's, whichever of the pair is planned first.
         model = replace(task, operator=Add.name).pick(models, label)
@@ -84,7 +84,9 @@ class _AddOrSham(Reversal[AskedAddition], ObjectAddition[AskedAddition]):
     ) -> str | None:
         if reason := super().check_pixels(step, before, after, unit):
             return reason
-        visible = colour_distances(before, after) >= _PLAIN_CHANGE
+        visible = changed_pixels(before, after)
+        near = window_around(visible)
+        visible[near] = colour_distances(before[near], after[near]) >= _PLAIN_CHANGE
         if visible[box_slices(step.box)].mean() < _LEAST_PAINTED:
             return f"hardly any {step.object} was painted"
         if visible.mean() < _LEAST_VISIBLE_AREA:

@@ -11,9 +11,9 @@ from vlb.language.coco_words import INDOORS, OUTDOORS
 from vlb.models.editors.cutouts import Cutout
 from vlb.operators.core.boxes import BoxScale
 from vlb.operators.core.images import caption_fields
-from vlb.operators.core.objects import Addition, ObjectAddition, protected_pixels
+from vlb.operators.core.objects import Addition, ObjectAddition
 from vlb.operators.core.operator import VERDICT, Need, Phase
-from vlb.operators.core.placing import Placer
+from vlb.operators.core.placing import placer_for
 from vlb.operators.core.tasks import Impossible, Kit, Malformed, Phrase, Proposal, Query, Task
 from vlb.registry import OPERATORS
 from vlb.store.masks import clip_box
@@ -61,10 +61,7 @@ class AddObject(ObjectAddition[Addition]):
     def placed(self, cutouts: Sequence[Cutout], task: Task, kit: Kit) -> Addition | Impossible:
         """One of those that suit the scene best, where it hides nothing that is asked about."""
         scene, random = task.cluster.scenes[task.image], np.random.default_rng(task.random_seed)
-        placer = kit.remember(
-            (Placer, task.image, task.units),
-            lambda: Placer(scene, protected_pixels(task, kit), kit),
-        )
+        placer = placer_for(task, kit)
         present = {region.label for region in scene.regions if region.label}
         affinity = [_affinity(cutout, present) + 0.6 * random.random() for cutout in cutouts]
         ranked = [cutouts[i] for i in np.argsort(affinity, kind="stable")[::-1]]

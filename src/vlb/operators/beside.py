@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
+from vlb.models.editors.scaling import resized
 from vlb.operators.core.cluster import Unit
 from vlb.operators.core.drawing import PAPERS_AND_INKS, Colour, Typesetter, blank, paste
 from vlb.operators.core.layout_guards import OTHER_PANELS, language_of
@@ -128,7 +129,7 @@ class Beside(LayoutOperator[Grouping]):
             typesetter.write(canvas, [panel.label], corner, step.ink)
             picture = pixels
             if panel.distractor:
-                picture = _resized(kit.pixels(panel.distractor), (width, height))
+                picture = resized(kit.pixels(panel.distractor), (width, height))
             paste(canvas, picture, panel.box, outline=step.ink)
         return canvas
 
@@ -185,14 +186,9 @@ def _is_copy(first: str, second: str, kit: Kit) -> bool:
 def _thumbnail(sha: str, kit: Kit) -> Pixels:
     def make() -> Pixels:
         grey = np.asarray(cv2.cvtColor(kit.pixels(sha), cv2.COLOR_RGB2GRAY), dtype=np.uint8)
-        return _resized(grey, (_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
+        return resized(grey, (_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
 
     return kit.remember(("thumbnail", sha), make)
-
-
-def _resized(pixels: Pixels, size: Size) -> Pixels:
-    method = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(pixels, size, interpolation=method), dtype=np.uint8)
 
 
 def _grid(cell: Size, count: int, label_size: int) -> tuple[Size, list[Box]]:

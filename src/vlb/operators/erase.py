@@ -27,6 +27,7 @@ from vlb.store.masks import (
     grow,
     region_bitmap,
     union,
+    window_around,
 )
 from vlb.store.pixels import Bitmap, Pixels
 
@@ -154,9 +155,11 @@ def _shapeless(outline: Bitmap, margin: int) -> Bitmap:
 
 def _moved(mask: Bitmap, forbidden: Bitmap, random: np.random.Generator) -> Bitmap | None:
     """The same shapes, each at a place of its own."""
-    count, numbered = cv2.connectedComponents(mask.astype(np.uint8))
+    count, numbered = cv2.connectedComponents(mask[window_around(mask)].astype(np.uint8))
     moved = np.zeros_like(mask)
-    for piece in sorted((numbered == n for n in range(1, count)), key=lambda p: -p.sum()):
+    for piece in sorted(
+        (numbered == n for n in range(1, count)), key=lambda p: -np.count_nonzero(p)
+    ):
         box = bounding_box(piece)
         outline, taken = piece[box_slices(box)], forbidden | moved
         room = np.subtract(mask.shape, outline.shape) + 1

@@ -1,5 +1,7 @@
 """V2: erases an object that no question is about."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
@@ -56,26 +58,26 @@ class RemoveObject(ObjectEdit[Removal]):
         return needs if settings.planner == RULES else needs | {"segments"}
 
     def plan(self, task: Task, kit: Kit) -> Proposal:
-        spare = kit.remember((self, task.image, task.units), lambda: self._spare(task, kit))
-        if not spare:
+        def choices() -> list[tuple[Region, Box]]:
+            return list(islice(self._spare(task, kit), _MOST_CHOICES))
+
+        if not (spare := kit.remember((self, task.image, task.units), choices)):
             return Impossible("the image has nothing spare to remove")
-        region, box = task.pick(spare[:_MOST_CHOICES])
+        region, box = task.pick(spare)
         return self.step(task, object=region.label, region=region.id, box=box)
 
-    def _spare(self, task: Task, kit: Kit) -> list[tuple[Region, Box]]:
+    def _spare(self, task: Task, kit: Kit) -> Iterator[tuple[Region, Box]]:
         """Largest first."""
         scene, protected = task.cluster.scenes[task.image], protected_pixels(task, kit)
-        spare = []
-        for region in scene.regions:
+        for region in sorted(scene.regions, key=area_of, reverse=True):
             is_sure = (region.score or 1) >= kit.settings.detector.sure
             if not region.label or region.label in SURFACES or region.crowd or not is_sure:
                 continue
-            if self.is_harmless(region.label, task, kit):
-                share = region_bitmap(region, protected.shape).mean()
+            fits = _SMALLEST_REMOVAL <= area_of(region) / protected.size <= _LARGEST_REMOVAL
+            if fits and self.is_harmless(region.label, task, kit):
                 mask = _removal_mask(scene, region)
-                if _SMALLEST_REMOVAL <= share <= _LARGEST_REMOVAL and not (mask & protected).any():
-                    spare.append((share, region, bounding_box(mask)))
-        return [(region, box) for _, region, box in sorted(spare, key=lambda item: -item[0])]
+                if not (mask & protected).any():
+                    yield region, bounding_box(mask)
 
     def query(self, task: Task, kit: Kit) -> Query | Proposal:
         scene = task.cluster.scenes[task.image]

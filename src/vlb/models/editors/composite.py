@@ -1,6 +1,7 @@
 """The light editor: pastes cut-outs, and fills with patches of the background."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,11 +11,21 @@ from vlb.hashing import seeded_pick, sha256
 from vlb.models.editors.cutouts import Cutout, paste
 from vlb.models.editors.jobs import EditJob, Refusal
 from vlb.models.editors.patches import fill
+from vlb.models.editors.scaling import WORKING_PIXELS, at_working_size, part_of, resized
 from vlb.store.images import ImageStore
 from vlb.store.masks import bounding_box, box_slices, grow
 from vlb.store.pixels import Bitmap, Pixels
 
 _STROKE_CONTRAST, _STROKE_DENSITY = 90, 0.15
+# What `identity` began with in the releases. The first one's borders could repeat lettering.
+_RELEASED_BEHAVIOURS = {
+    "add": ["51182268d05b1a94", "d6552630ec021636e90db54f4d1a3f36327d1964d1ceebff4e2681dc4a31db9f"],
+    "remove": [
+        "8036ee872af9ffff",
+        "192e24e21ee5c05e6c6a6112828cb53657505e268becc8908bc228e19886e26b",
+    ],
+    "outpaint": ["8036ee872af9ffff"],
+}
 
 
 class Composite:
@@ -25,10 +36,18 @@ class Composite:
         self._images = images
 
     def identity(self, job: EditJob) -> object:
+        return behaviour_of(Composite._add if job.task == "add" else _fill), self._material(job)
+
+    def former_identities(self, job: EditJob) -> list[object]:
+        """Releases made other files of large pictures, and replies and votes belong to those."""
+        behaviours = _RELEASED_BEHAVIOURS[job.task] if job.mask.size > WORKING_PIXELS else []
+        return [(behaviour, self._material(job)) for behaviour in behaviours]
+
+    def _material(self, job: EditJob) -> str | None:
         if job.task != "add":
-            return behaviour_of(_fill), sha256(np.packbits(job.objects).tobytes())
+            return sha256(np.packbits(job.objects).tobytes())
         cutout = self._cutout_for(job)
-        return behaviour_of(Composite._add), cutout and cutout.to_json()
+        return cutout.to_json() if cutout else None
 
     def paint(self, jobs: Sequence[EditJob]) -> list[Pixels | Refusal]:
         return [self._add(job) if job.task == "add" else _fill(job) for job in jobs]
@@ -57,15 +76,30 @@ def _markings(pixels: Pixels) -> Bitmap:
 
 
 def _fill(job: EditJob) -> Pixels:
-    longest = max(job.mask.shape)
-    usable = ~(job.mask | grow(job.objects, max(2, longest // 200)))
-    if job.task == "outpaint":
-        usable &= ~_markings(job.pixels)
-        return fill(job.pixels, job.mask, usable, job.seed, longest // 15)
+    return _border(job) if job.task == "outpaint" else _without_object(job)
+
+
+def _around_objects(job: EditJob) -> Bitmap:
+    return grow(job.objects, max(2, max(job.size) // 200))
+
+
+def _border(job: EditJob) -> Pixels:
+    small = at_working_size(job)
+    usable = ~(small.mask | _around_objects(small) | _markings(small.pixels))
+    filled = fill(small.pixels, small.mask, usable, job.seed, side=max(small.size) // 15)
+    return resized(filled, job.size)
+
+
+def _without_object(job: EditJob) -> Pixels:
+    longest = max(job.size)
     x, y, width, height = bounding_box(job.mask)
     side = int(np.clip(min(width, height) // 2, longest // 40, longest // 20))
     reach = max(width, height, 6 * side)
-    near = box_slices((x - reach, y - reach, width + 2 * reach, height + 2 * reach))
+    window = box_slices((x - reach, y - reach, width + 2 * reach, height + 2 * reach))
+    near = part_of(replace(job, objects=_around_objects(job)), window)
+    small = at_working_size(near)
+    side = max(8, side * max(small.size) // max(near.size))
+    filled = fill(small.pixels, small.mask, ~(small.mask | small.objects), job.seed, side)
     result = job.pixels.copy()
-    result[near] = fill(job.pixels[near], job.mask[near], usable[near], job.seed, max(side, 8))
+    result[window] = resized(filled, near.size)
     return result

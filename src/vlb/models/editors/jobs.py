@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from vlb.records import EditTask
+from vlb.records import EditTask, Size
 from vlb.store.pixels import Bitmap, Pixels
 
 
@@ -19,6 +19,10 @@ class EditJob:
     seed: int
     object: str | None = None
     cutout: str | None = None
+
+    @property
+    def size(self) -> Size:
+        return self.mask.shape[1], self.mask.shape[0]
 
 
 @dataclass(frozen=True)

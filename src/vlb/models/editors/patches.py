@@ -65,7 +65,8 @@ def _guess(values: Floats, known: Bitmap) -> Floats:
 
 def _spread(weighted: Floats, weight: Floats, out: Floats | None = None) -> Floats:
     """What the values say at half the size, and where that is little, at a quarter and so on."""
-    halved, halved_weight = cv2.pyrDown(weighted), cv2.pyrDown(weight)
+    halved: Floats = cv2.pyrDown(weighted)
+    halved_weight = cv2.pyrDown(weight)
     if max(halved_weight.shape) <= 2:
         halved[:] = halved.sum((0, 1)) / max(halved_weight.sum(), 1e-9)
     else:

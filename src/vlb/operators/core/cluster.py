@@ -7,7 +7,7 @@ from functools import cached_property
 from vlb.language.objects import Lexicon, lexicon_for, with_look_alikes
 from vlb.operators.core.questions import Dependence, dependence_of, objects_declared
 from vlb.records import Region, Sample, Scene, by_cluster, by_unit
-from vlb.store.masks import decode_mask
+from vlb.store.masks import mask_area
 
 
 @dataclass
@@ -98,4 +98,4 @@ def region_by_id(scene: Scene, region_id: object) -> Region | None:
 
 
 def area_of(region: Region) -> int:
-    return int(decode_mask(region.mask).sum()) if region.mask else region.box[2] * region.box[3]
+    return mask_area(region.mask) if region.mask else region.box[2] * region.box[3]

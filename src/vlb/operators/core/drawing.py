@@ -51,11 +51,6 @@ def paste(canvas: Pixels, pixels: Pixels, box: Box, outline: Colour | None = Non
     canvas[box_slices(box)] = pixels
 
 
-def encode_quickly(pixels: Pixels) -> bytes:
-    """A PNG with OpenCV's default settings, which are made for speed."""
-    return cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
-
-
 def _path_of(font: str) -> str:
     import matplotlib
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -14,7 +15,7 @@ from vlb.operators.core.operator import Operator, operator_of
 from vlb.operators.core.questions import Dependence, dependence_of, is_caption, question_of
 from vlb.operators.core.tasks import Kit, Passage, Task
 from vlb.records import Box, Sample, Scene, Size, Step, omitted_when_empty
-from vlb.store.masks import box_bitmap, region_bitmap, union
+from vlb.store.masks import box_bitmap, clear_of, region_bitmap, union
 from vlb.store.pixels import Bitmap, Pixels
 
 CANNOT_TELL = "the rules planner cannot tell what the question depends on"
@@ -157,7 +158,7 @@ def known_objects(canvas: Canvas, unless_touching: Bitmap | None = None) -> Bitm
         # A detector's regions count by their boxes, whether or not some other recipe had SAM run.
         regions = [region.model_copy(update={"mask": None}) for region in regions]
     if unless_touching is not None:
-        regions = [r for r in regions if not (region_bitmap(r, shape) & unless_touching).any()]
+        regions = clear_of(regions, unless_touching)
     objects = union(regions, shape)
     for step in canvas.earlier:
         if isinstance(operator := operator_of(step), EditOperator):
@@ -166,7 +167,7 @@ def known_objects(canvas: Canvas, unless_touching: Bitmap | None = None) -> Bitm
 
 
 def changed_pixels(before: Pixels, after: Pixels) -> Bitmap:
-    return np.asarray((before != after).any(axis=2))
+    return np.asarray(cv2.inRange(cv2.absdiff(before, after), np.zeros(3), np.zeros(3)) == 0)
 
 
 def dependence_kept(unit: Unit, steps: Sequence[Step]) -> Dependence:

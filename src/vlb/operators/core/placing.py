@@ -9,7 +9,8 @@ import numpy as np
 from vlb.language.coco_words import ALOFT, SURFACES
 from vlb.models.editors.cutouts import Cutout, surroundings
 from vlb.operators.core.contrast import colour_distances
-from vlb.operators.core.tasks import Kit
+from vlb.operators.core.objects import protected_pixels
+from vlb.operators.core.tasks import Kit, Task
 from vlb.records import Box, Scene, Size
 from vlb.store.masks import box_slices, decode_mask, grow, union
 from vlb.store.pixels import Bitmap, Pixels
@@ -51,11 +52,10 @@ class Placer:
                 (self._cost(cutout, box), box, cutout)
                 for cutout in cutouts
                 for box in self._free_boxes(self._size(cutout, shrink, least_area), random)
-                if self.stands_out(cutout, box)
             ]
-            if places:
-                _, box, cutout = min(places, key=lambda place: place[:2])
-                return cutout, box
+            for _, box, cutout in sorted(places, key=lambda place: place[:2]):
+                if self.stands_out(cutout, box):
+                    return cutout, box
         return None
 
     def stands_out(self, cutout: Cutout, box: Box) -> bool:
@@ -100,10 +100,20 @@ class Placer:
         strangeness = np.subtract(surroundings(self._pixels, box), cutout.backdrop) * _LAB_WEIGHTS
         base = cutout.base if cutout.label in ALOFT else max(cutout.base, _GROUND)
         misplacement = abs((box[1] + box[3]) / len(self._pixels) - base)
-        hidden = self._occupied[box_slices(box)].mean()
+        hidden = np.count_nonzero(self._occupied[box_slices(box)]) / (box[2] * box[3])
         return float(
             np.linalg.norm(strangeness) + _MISPLACEMENT_COST * misplacement + _HIDING_COST * hidden
         )
+
+
+def placer_for(task: Task, kit: Kit) -> Placer:
+    """Only the latest is kept, since one of a large photograph takes much memory."""
+    latest: dict[tuple[str, ...], Placer] = kit.remember((Placer, "of", task.image), dict)
+    if task.units not in latest:
+        latest.clear()
+        scene = task.cluster.scenes[task.image]
+        latest[task.units] = Placer(scene, protected_pixels(task, kit), kit)
+    return latest[task.units]
 
 
 def _thumbnail(pixels: Pixels) -> Pixels:

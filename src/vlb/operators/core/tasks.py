@@ -18,6 +18,7 @@ from vlb.store.pixels import Pixels
 from vlb.store.workspace import Workspace
 
 T = TypeVar("T")
+_DECODED_BYTES = 200_000_000
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=40)]
 Passage = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -134,7 +135,15 @@ class Kit:
         return dict(sorted(group_by(cutouts, lambda cutout: cutout.label).items()))
 
     def pixels(self, sha: str) -> Pixels:
-        return self.remember(sha, lambda: self.workspace.images.pixels(sha))
+        """Those used longest ago are let go, so that large photographs do not add up."""
+        decoded: dict[str, Pixels] = self.remember(Kit.pixels, dict)
+        pixels = decoded.pop(sha, None)
+        if pixels is None:
+            while sum(kept.nbytes for kept in decoded.values()) > _DECODED_BYTES:
+                del decoded[next(iter(decoded))]
+            pixels = self.workspace.images.pixels(sha)
+        decoded[sha] = pixels
+        return pixels
 
     def keep(self, pixels: Pixels) -> str:
         """Stores a picture, and returns its hash."""
