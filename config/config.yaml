@@ -42,7 +42,7 @@ models:
 
 bootstrap:
   planner: rules                  # or the name of a model
-  editor: {backend: composite}    # on a GPU: {backend: powerpaint}
+  editor: {backend: composite}    # on a GPU: {backend: powerpaint, resolution: native}
   judge: {model: smol, method: paired, counterfactuals: false}
   attempts: 2                     # the paper, and the default, allow five
 

@@ -31,7 +31,7 @@ evaluate: [deepseek-vl2, internvl2, idefics3, llava-1.5, llava-next, phi-3.5-vis
 
 bootstrap:
   planner: planner
-  editor: {backend: powerpaint}
+  editor: {backend: powerpaint, resolution: native}
   masks: {backend: sam, model: facebook/sam-vit-huge, points_per_side: 32}
   gates: [clipscore, aesthetic]
   judge: {model: judge, method: verdict}

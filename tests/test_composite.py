@@ -6,11 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
+from support.samples import noise
 
+from vlb.hashing import digest, sha256
 from vlb.models.editors.composite import Composite
 from vlb.models.editors.jobs import EditJob
 from vlb.models.editors.matching import Matcher
-from vlb.store.masks import box_bitmap
+from vlb.models.editors.painter import Painter
+from vlb.records import Region
+from vlb.store.masks import box_bitmap, clear_of, encode_mask, grow, union
 
 
 def landscape(height, width, seed=0):
@@ -65,3 +69,56 @@ def fingerprint(job):
 )
 def test_fills_are_those_of_the_release(task, object_box, released):
     assert fingerprint(job_of(task, object_box)) == pytest.approx(released, abs=10)
+
+
+@given(st.integers(0, 10**6), st.integers(0, 40), st.sampled_from([0, 0.002, 0.05]))
+def test_growing_by_rectangles_is_growing_by_the_disc(seed, radius, density):
+    bitmap = np.random.default_rng(seed).random((70, 110)) < density
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+    assert np.array_equal(grow(bitmap, radius), cv2.dilate(bitmap.astype(np.uint8), disc))
+
+
+@given(st.integers(0, 10**6))
+def test_run_lengths_join_and_meet_as_their_pixels_do(seed):
+    random = np.random.default_rng(seed)
+    probe, *bitmaps = random.random((4, 9, 13)) < 0.1
+    regions = [Region(id=n, box=(0, 0, 1, 1), mask=encode_mask(x)) for n, x in enumerate(bitmaps)]
+    regions.append(Region(id=3, box=(2, 3, 4, 2)))
+    bitmaps.append(box_bitmap((2, 3, 4, 2), probe.shape))
+    assert np.array_equal(union(regions, probe.shape), np.any(bitmaps, axis=0))
+    clear = [number for number, bitmap in enumerate(bitmaps) if not (bitmap & probe).any()]
+    assert [region.id for region in clear_of(regions, probe)] == clear
+
+
+@pytest.fixture
+def all_is_large(monkeypatch):
+    for module in ("scaling", "composite", "painter"):
+        monkeypatch.setattr(f"vlb.models.editors.{module}.WORKING_PIXELS", 12_000)
+
+
+@pytest.mark.usefixtures("all_is_large")
+@pytest.mark.parametrize("task", ["remove", "outpaint"])
+def test_a_large_picture_is_filled_smaller_with_no_trace_of_what_must_not_be_copied(
+    task, workspace
+):
+    job = job_of(task, (91, 61, 51, 41), height=271, width=361)
+    job.pixels[..., 1] = 0
+    job.pixels[job.mask | job.objects] = (0, 255, 0)
+    (sha,) = Painter("composite", Composite([], None), workspace).paint([("source", job)])
+    painted = workspace.images.pixels(sha)
+    assert np.array_equal(painted[~job.mask], job.pixels[~job.mask])
+    assert painted[job.mask][:, 1].max() < 10 < painted[job.mask][:, 0].min()
+
+
+@pytest.mark.usefixtures("all_is_large")
+def test_a_release_s_edit_of_a_large_picture_is_still_found(workspace):
+    job, stored = job_of("outpaint", (90, 60, 50, 40)), noise(workspace)
+    pixels, mask, objects = (
+        sha256(array.tobytes())
+        for array in (job.pixels, *map(np.packbits, (job.mask, job.objects)))
+    )
+    key = digest(("8036ee872af9ffff", objects), "outpaint", (180, 240), [pixels, mask], None, 3)
+    workspace.cache.images.put(workspace.images.read(stored))
+    workspace.cache.shelf("edits", "Composite", "source").put({key: {"image": stored}})
+    painter = Painter("composite", Composite([], None), workspace)
+    assert painter.paint([("source", job)]) == [stored]

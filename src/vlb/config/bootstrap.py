@@ -30,6 +30,7 @@ from vlb.recipes import Recipe
 from vlb.registry import OPERATORS
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Offload = Literal["auto", "none", "models", "layers"]
 RULES = "rules"
 CLIP = "openai/clip-vit-base-patch32"
 
@@ -56,14 +57,17 @@ class DiffusionEditor(Weights):
     """Denoising steps."""
     guidance: float | None = None
     """By default PowerPaint uses 7.5 to add and 10 otherwise, and a pipeline uses its own."""
-    resolution: PositiveInt = 512
-    """The shorter side at which the pipeline paints."""
+    resolution: PositiveInt | Literal["native"] = 512
+    """The shorter side at which the pipeline paints, or `native` for what it was made for."""
     variant: str | None = None
     """The variant of the weight files, such as `fp16`."""
     device: Device = "auto"
     """`auto` uses CUDA, in half precision, where there is one."""
     batch_size: PositiveInt = 4
     """The most edits painted together."""
+    offload: Offload = "auto"
+    """What waits in the host's memory until it runs: whole `models`, or single `layers`, which is
+    slow. `auto` offloads as little as the GPU allows."""
 
 
 class DiffusersEditor(DiffusionEditor):
@@ -88,6 +92,21 @@ class PowerPaintEditor(DiffusionEditor):
     """The variant of the base's weight files."""
 
 
+class BrushNetEditor(DiffusionEditor):
+    """BrushNet for Stable Diffusion 1.5, the editor of the paper's ablation."""
+
+    backend: Literal["brushnet"]
+    model: WeightSource
+    """A folder or hub id with the authors' `config.json` and `diffusion_pytorch_model.safetensors`,
+    such as their `random_mask_brushnet_ckpt`."""
+    base: WeightSource = "stable-diffusion-v1-5/stable-diffusion-v1-5"
+    """The Stable Diffusion 1.5 text-to-image pipeline that it steers."""
+    variant: str | None = "fp16"
+    """The variant of the base's weight files."""
+    conditioning_scale: PositiveFloat = 1.0
+    """How strongly it steers."""
+
+
 class PluginEditor(Plugged):
     """An editor that another package adds."""
 
@@ -97,7 +116,9 @@ class PluginEditor(Plugged):
     """Models to download and pin. Each one's folder goes to the class as that argument."""
 
 
-EditorSettings = CompositeEditor | DiffusersEditor | PowerPaintEditor | PluginEditor
+EditorSettings = (
+    CompositeEditor | DiffusersEditor | PowerPaintEditor | BrushNetEditor | PluginEditor
+)
 Editor = Annotated[EditorSettings, Field(discriminator="backend"), shorthand_for("backend")]
 
 

@@ -6,7 +6,13 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
-from vlb.config.bootstrap import DiffusersEditor, Masks, PluginEditor, PowerPaintEditor
+from vlb.config.bootstrap import (
+    BrushNetEditor,
+    DiffusersEditor,
+    Masks,
+    PluginEditor,
+    PowerPaintEditor,
+)
 from vlb.config.models import TransformersModel, VllmModel, Weights
 from vlb.errors import VlbError, first_line, require
 from vlb.progress import log
@@ -23,7 +29,7 @@ def checkpoint_of(settings: Weights) -> Checkpoint:
 
 def checkpoints_of(settings: object) -> list[Checkpoint]:
     """Every checkpoint that a section of the config loads."""
-    if isinstance(settings, PowerPaintEditor):
+    if isinstance(settings, PowerPaintEditor | BrushNetEditor):
         return [checkpoint_of(settings), Checkpoint(settings.base, None, True, settings.variant)]
     if isinstance(settings, PluginEditor):
         return [checkpoint_of(weights) for weights in settings.weights.values()]

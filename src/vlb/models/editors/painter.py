@@ -2,17 +2,29 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
-from vlb.config.bootstrap import CompositeEditor, EditorSettings, PluginEditor, PowerPaintEditor
+from vlb.config.bootstrap import (
+    BrushNetEditor,
+    CompositeEditor,
+    EditorSettings,
+    PluginEditor,
+    PowerPaintEditor,
+)
 from vlb.grouping import batches, group_by
 from vlb.hashing import digest, sha256
+from vlb.models.editors.brushnet import BrushNet
 from vlb.models.editors.composite import Composite
 from vlb.models.editors.cutouts import Cutout
-from vlb.models.editors.diffusion import Diffusers, PowerPaint
 from vlb.models.editors.jobs import EditJob, Editor, Refusal
+from vlb.models.editors.pipelines import Diffusers
+from vlb.models.editors.powerpaint import PowerPaint
+from vlb.models.editors.scaling import WORKING_PIXELS
 from vlb.models.plugin import PluginPainter
 from vlb.store.cache import Shelf
+from vlb.store.pixels import Pixels, encode_png
+from vlb.store.quick_png import encode_quickly
 from vlb.store.workspace import Workspace
 
 
@@ -23,8 +35,11 @@ def make_editor(
         return Composite(cutouts, workspace.images)
     if isinstance(settings, PluginEditor):
         return PluginPainter(settings, workspace.hub)
-    kind = PowerPaint if isinstance(settings, PowerPaintEditor) else Diffusers
-    return kind(settings, workspace.hub)
+    if isinstance(settings, PowerPaintEditor):
+        return PowerPaint(settings, workspace.hub)
+    if isinstance(settings, BrushNetEditor):
+        return BrushNet(settings, workspace.hub)
+    return Diffusers(settings, workspace.hub)
 
 
 class Painter:
@@ -35,11 +50,13 @@ class Painter:
 
     def paint(self, jobs: Sequence[tuple[str, EditJob]]) -> list[str | Refusal]:
         """Each job comes with its source image, and gives the hash of an image in the cache."""
-        keys = [self._key(job) for _, job in jobs]
+        keys = []
         results: dict[str, str | Refusal] = {}
         missing: dict[str, tuple[str, EditJob]] = {}
-        for key, (source, job) in zip(keys, jobs, strict=True):
-            if (known := self._lookup(source, key)) is None:
+        for source, job in jobs:
+            key, *former_keys = self._keys(job)
+            keys.append(key)
+            if (known := self._lookup(source, [key, *former_keys])) is None:
                 missing[key] = source, job
             else:
                 results[key] = known
@@ -49,18 +66,22 @@ class Painter:
             results |= self._paint_batch({key: missing[key] for key in batch})
         return [results[key] for key in keys]
 
-    def _key(self, job: EditJob) -> str:
+    def _keys(self, job: EditJob) -> list[str]:
         arrays = [sha256(array.tobytes()) for array in (job.pixels, np.packbits(job.mask))]
-        return digest(
-            self._editor.identity(job), job.task, job.mask.shape, arrays, job.object, job.seed
-        )
+        editor = self._editor
+        former = editor.former_identities(job) if isinstance(editor, Composite) else []
+        return [
+            digest(identity, job.task, job.mask.shape, arrays, job.object, job.seed)
+            for identity in (editor.identity(job), *former)
+        ]
 
     def _shelf(self, source: str) -> Shelf:
         return self._cache.shelf("edits", type(self._editor).__name__, source)
 
-    def _lookup(self, source: str, key: str) -> str | Refusal | None:
+    def _lookup(self, source: str, keys: list[str]) -> str | Refusal | None:
         """An image that went missing may be repainted to other bytes, so a key can have several."""
-        for value in self._shelf(source).all_values(key):
+        shelf = self._shelf(source)
+        for value in (value for key in keys for value in shelf.all_values(key)):
             if "refused" in value:
                 return Refusal(value["refused"])
             if self._cache.images.holds(value["image"]):
@@ -74,11 +95,16 @@ class Painter:
             if isinstance(frame, Refusal):
                 results[key] = frame
             else:
-                kept = np.where(job.mask[..., None], frame, job.pixels)
-                results[key] = self._cache.images.put_pixels(kept)
+                results[key] = self._cache.images.put(_file_of(job, frame))
         for source, keys in group_by(batch, lambda key: batch[key][0]).items():
             self._shelf(source).put({key: _entry(results[key]) for key in keys})
         return results
+
+
+def _file_of(job: EditJob, frame: Pixels) -> bytes:
+    kept = job.pixels.copy()
+    cv2.copyTo(frame, job.mask.astype(np.uint8), kept)
+    return encode_quickly(kept) if job.mask.size > WORKING_PIXELS else encode_png(kept)
 
 
 def _entry(result: str | Refusal) -> dict[str, str]:
