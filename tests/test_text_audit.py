@@ -64,12 +64,14 @@ def findings(text_audit=None, comparisons=()):
 def test_counting_the_named_objects_is_flagged_and_chatter_is_not():
     samples, draw = balanced(), random.Random(1)
     chatter = with_context(samples, lambda _: f"Think of a {draw.choice(LABELS)}.")
-    table = audit_text(samples, {"old": first_release_l3(samples), "chatter": chatter})
+    table = audit_text(samples, {"L3": first_release_l3(samples), "chatter": chatter})
     original, old, harmless = table
     assert (original.accuracy, original.chance, original.cue) == (0.5, 0.5, "guess")
     assert (old.accuracy, old.gain, old.cue, old.verdict) == (1, 0.5, "form", ADDS)
     assert harmless.verdict == ADDS_NOTHING
-    assert "gives answers away. Its text alone gets 100.0%" in findings(table)
+    assert "L3 (relevant context added) gives answers away. Its text alone gets 100.0%" in findings(
+        table
+    )
     assert "chatter" not in findings(table)
 
 
@@ -156,7 +158,7 @@ def test_a_score_on_other_references_has_no_p_value(references):
     assert {(row.p_adjusted is None, row.warning == OTHER_REFERENCES) for row in compared} == {
         (is_unlike, is_unlike)
     }
-    assert ("V1 are against model-written" in findings(comparisons=compared)) == is_unlike
+    assert ("V1 (object added) cannot be compared" in findings(comparisons=compared)) == is_unlike
 
 
 def test_a_run_reports_the_audit(project):

@@ -138,11 +138,14 @@ def _card(example: Example, album: Album) -> Card:
         why = [("Why not", history.reason)]
     else:
         why = list(dict.fromkeys(reasons(original, example.unit, attempt))) if attempt else []
+    has_two_sides = steps or history.status == "accepted"
     return card | {
         "seed": history.seed,
         "changes": changes_in(steps),
         "reasons": [(who, what[:_LONGEST_REPLY]) for who, what in why],
-        "sides": pair_of(original, shown, steps, album) if steps else [side_of(original, album)],
+        "sides": pair_of(original, shown, steps, album)
+        if has_two_sides
+        else [side_of(original, album)],
     }
 
 

@@ -1,13 +1,17 @@
 """Tables and figures as LaTeX floats, which fit the page and compile whatever their text."""
 
+import math
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+
+from vlb.grouping import batches
 
 Lines = Sequence[str]
 """What stands in one cell, top to bottom."""
 
-_MOST_LINES = 36
+_MOST_LINES, _MOST_COLUMNS = 36, 9
 _ESCAPES = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{mark: f"{{{mark}}}" for mark in "[]*"},
@@ -52,22 +56,26 @@ def table(
     alignment: str,
     header: Sequence[Lines],
     rows: Sequence[Sequence[Lines]],
+    names: int,
 ) -> Iterator[str]:
-    """A table that is too long for a page is continued in further floats."""
+    """A long or wide table continues in further floats, each with the first `names` columns."""
     yield r"% Needs \usepackage{booktabs,graphicx}."
     yield "% Inside a table environment of your own, it gives the tabular alone."
-    for number, part in enumerate(_parts(rows)):
-        yield rf"\def\vlbtabular{{\begin{{tabular}}{{{alignment}}}"
-        yield from (r"\toprule", _row(header, alignment, anchor="b"), r"\midrule")
-        yield from (_row(row, alignment, anchor="t") for row in part)
+    parts = product(_column_groups(names, len(header)), _pages(rows))
+    for number, (columns, page) in enumerate(parts):
+        sides = {column: alignment[column] for column in columns}
+        yield rf"\def\vlbtabular{{\begin{{tabular}}{{{''.join(sides.values())}}}"
+        yield from (r"\toprule", _row(header, sides, anchor="b"), r"\midrule")
+        yield from (_row(row, sides, anchor="t") for row in page)
         yield from (r"\bottomrule", r"\end{tabular}}%")
-        yield r"\ifcsname @captype\endcsname\vlbtabular\else"
+        yield r"\ifcsname @captype\endcsname\vlbtabular\par\else"
         if number:
             yield r"\clearpage\begin{table}[htbp]\centering\addtocounter{table}{-1}"
             yield rf"\caption[]{{{escaped(title)} (continued)}}"
         else:
             yield r"\begin{table}[htbp]\centering"
             yield rf"\caption{{{escaped(title)}}}\label{{tab:{label}}}"
+        yield r"\setlength{\tabcolsep}{4pt}"
         yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\small\vlbtabular}"
         if note:
             yield rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {escaped(note)}}}"
@@ -85,7 +93,15 @@ def figure(*, stem: str, caption: str) -> list[str]:
     ]
 
 
-def _parts(rows: Sequence[Sequence[Lines]]) -> Iterator[list[Sequence[Lines]]]:
+def _column_groups(names: int, columns: int) -> list[list[int]]:
+    others = range(names, columns)
+    if len(others) <= _MOST_COLUMNS:
+        return [list(range(columns))]
+    size = math.ceil(len(others) / math.ceil(len(others) / _MOST_COLUMNS))
+    return [[*range(names), *group] for group in batches(others, size)]
+
+
+def _pages(rows: Sequence[Sequence[Lines]]) -> Iterator[list[Sequence[Lines]]]:
     part: list[Sequence[Lines]] = []
     height = 0
     for row in rows:
@@ -98,10 +114,12 @@ def _parts(rows: Sequence[Sequence[Lines]]) -> Iterator[list[Sequence[Lines]]]:
     yield part
 
 
-def _row(cells: Sequence[Lines], alignment: str, anchor: str) -> str:
+def _row(cells: Sequence[Lines], sides: Mapping[int, str], anchor: str) -> str:
+    """`sides` holds the alignment of each column that is wanted."""
+
     def cell(lines: Lines, side: str) -> str:
         text = r"\\".join(map(escaped, lines))
         stack = rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
         return stack if len(lines) > 1 else text
 
-    return " & ".join(map(cell, cells, alignment)) + r" \\"
+    return " & ".join(cell(cells[column], side) for column, side in sides.items()) + r" \\"

@@ -56,6 +56,7 @@ class Table:
 
     @property
     def names(self) -> int:
+        """How many columns name a row, and are repeated wherever the table is split."""
         return self.naming or len(self.labels)
 
     @property
@@ -119,7 +120,7 @@ class Table:
         def lines(cell: Entry, place: int) -> list[str]:
             width = _LABEL_WIDTH if place < len(self.labels) else _NUMBER_WIDTH
             interval = [f"({cell.interval})"] if cell.interval else []
-            words = latex.wrapped(f"({cell.words})", width) if cell.words else []
+            words = latex.wrapped(f"({cell.words})", _LABEL_WIDTH) if cell.words else []
             return [*latex.wrapped(cell.value, width), *interval, *words]
 
         columns = ([lines(cell, place) for cell in self.columns[place]] for place in self.filled)
@@ -130,6 +131,7 @@ class Table:
             alignment="".join("l" if place < len(self.labels) else "r" for place in self.filled),
             header=[lines(Entry(self.header[place]), place) for place in self.filled],
             rows=list(zip(*columns, strict=True)),
+            names=sum(place < self.names for place in self.filled),
         )
 
 
