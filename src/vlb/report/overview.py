@@ -50,7 +50,7 @@ def _rows(results: Results) -> Iterator[list[Cell]]:
         ]
 
 
-def _score(results: Results, model: str, variant: str) -> Cell:
+def _score(results: Results, model: str, variant: str) -> Entry:
     remark = _AT_CHANCE if results.is_at_chance(model, variant) else ""
     if model in results.unranked:
         remark = "mostly unreadable"
@@ -58,7 +58,7 @@ def _score(results: Results, model: str, variant: str) -> Cell:
 
 
 def _fresh_score(results: Results, model: str, recipe: str) -> Cell:
-    cell = score_cell(results.score(model, recipe))
+    cell = _score(results, model, recipe)
     for row in results.changes([recipe]):
         if row.model == model and is_significant(row.p_adjusted):
             remark = f"{'lower' if row.difference < 0 else 'higher'} beyond noise"
