@@ -58,7 +58,7 @@ def _by_metric(
         if any(row and row.n != n for row, n in zip(column, sizes, strict=True))
     ]
     header = [*map(metric_name, metrics), "n", *(f"n of {metric_name(metrics[x])}" for x in apart)]
-    cells = []
+    cells: list[list[Cell]] = []
     for line, n in zip(lines, sizes, strict=True):
         own_sizes = (count(row.n) if row else NONE for row in map(line.__getitem__, apart))
         cells.append([*map(score_cell, line), count(n), *own_sizes])
@@ -163,7 +163,7 @@ def difficulty(results: Results) -> Table:
     own = [row for row in results.robustness if row.scope == ALL]
     columns = list(dict.fromkeys((row.variant, (row.subset, row.metric)) for row in own))
     columns = [(ORIGINAL, columns[0][1]), *columns] if columns else []
-    rows = [
+    rows: list[list[Cell]] = [
         [m, *(score_cell(results.row(m, *column)) for column in columns)]
         for m in results.models
         if columns
