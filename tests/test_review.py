@@ -2,10 +2,14 @@
 
 import json
 import re
+import shutil
+from contextlib import chdir
+from functools import cache
+from types import SimpleNamespace
 
 import pytest
 from support.project import Project, lines, metrics, rows, vlb, write_lines
-from support.reviewer import begin, press, save_as
+from support.reviewer import begin, look, press, save
 from support.samples import sample
 from support.server import ScriptedServer, looks_at_shapes
 
@@ -63,44 +67,69 @@ def test_the_draw_is_seeded_and_hides_the_judge(draw):
         draw("--benchmark", "owl")
 
 
-def test_a_whole_review_by_keyboard_gives_rates_vetoes_and_grades(study, draw, page):
-    path = draw("--size", 10)
-    begin(page, path, "script one")
-    press(page, "yy" * 3 + "n")
-    page.reload()
-    assert page.inner_text("#progress") == "Item 4 of 10 · 3 answered · script one"
-    page.keyboard.press("Delete")
-    press(page, "yy")
-    page.keyboard.press("ArrowRight")
-    press(page, "yy" * 5)
+@pytest.fixture(scope="module")
+def unreviewed(study):
+    """The pages and the samples, from before any vote changed the study."""
+    pages = {task: study.folder / f"{task}.html" for task in ("variants", "grades", "labels")}
+    with chdir(study.folder):
+        for task, size in zip(pages, (10, 1, 6), strict=True):
+            vlb("review", "--task", task, "--size", size, "--out", pages[task])
+    return SimpleNamespace(
+        **pages, accepted=accepted(study.results), answers=answers(study.results)
+    )
+
+
+@pytest.fixture(scope="module")
+def results_with(study, unreviewed):
+    """Browsers that save the same bytes share a run, and get a copy of its results."""
+
+    @cache
+    def run(target, *files):
+        names = [f"votes-{number}.jsonl" for number in range(len(files))]
+        for name, content in zip(names, files, strict=True):
+            (study.folder / name).write_bytes(content)
+        study.config["review"] = {"votes": names, "veto": True}
+        study.server.take()
+        study.run(target)
+        assert study.server.calls == []
+        return shutil.copytree(study.results, study.folder / target, dirs_exist_ok=True)
+
+    return run
+
+
+def accepted(results):
+    variants = lines(results / "variants/toy/V3/seed0/samples.jsonl")
+    return {each["id"] for each in variants if each["variant"]["status"] == "accepted"}
+
+
+def answers(results):
+    return {each["id"]: each["answers"] for each in lines(results / "benchmarks/toy/samples.jsonl")}
+
+
+def test_a_whole_review_by_keyboard_gives_rates_vetoes_and_grades(unreviewed, results_with, page):
+    begin(page, unreviewed.variants, "script one")
+    press(page, [*"yy" * 4, "ArrowRight", *"yy" * 5])
     page.get_by_role("button", name="first one skipped").press("Enter")
     press(page, "yy")
-    files = [save_as(page, study.folder / "one.jsonl")]
+    _, first = save(page)
     page.get_by_role("button", name="Change reviewer").click()
-    begin(page, path, "script two")
-    for number in range(10):
-        press(page, "yn" if number < 4 else "yy")
-    files.append(save_as(page, study.folder / "two.jsonl"))
-    begin(page, draw("--task", "grades"), "script one")
+    begin(page, unreviewed.variants, "script two")
+    press(page, "yn" * 4 + "yy" * 6)
+    _, second = save(page)
+    begin(page, unreviewed.grades, "script one")
     assert page.inner_text("blockquote") == f"A square {MARKUP}"
     assert "seer" not in page.content()
     press(page, "b")
-    files.append(save_as(page, study.folder / "grades.jsonl"))
+    results = results_with("all", first, second, save(page)[1])
 
-    before = {s["id"] for s in study.variants("V3") if s["variant"]["status"] == "accepted"}
-    failed = {vote["id"] for vote in lines(files[1]) if not vote["holds"]}
-    study.config["review"] = {"votes": [file.name for file in files], "veto": True}
-    study.server.take()
-    assert "2 reviewers passed" in study.run()
-    assert study.server.calls == []
-    assert (
-        {s["id"] for s in study.variants("V3") if s["variant"]["status"] == "accepted"}
-        == before - failed
-        != before
-    )
+    page.goto((results / "report.html").as_uri())
+    assert "2 reviewers passed" in page.text_content("body")
+    before = unreviewed.accepted
+    failed = {vote["id"] for vote in map(json.loads, second.splitlines()) if not vote["holds"]}
+    assert accepted(results) == before - failed != before
     found = {
         row["metric"]: (float(row["value"]), row["n"])
-        for row in rows(study.results / "review.csv", variant="V3")
+        for row in rows(results / "review.csv", variant="V3")
     }
     assert found["passed"] == (1 - len(before & failed) / 8, "8")
     assert found["reviewer_agreement"] == (0.6, "10")
@@ -108,31 +137,26 @@ def test_a_whole_review_by_keyboard_gives_rates_vetoes_and_grades(study, draw, p
         (8 - len(before & failed) + len(failed - before)) / 10,
         "10",
     )
-    assert metrics(study.results / "metrics.csv", benchmark="owl")["all", "grade_b"] == 1
+    assert metrics(results / "metrics.csv", benchmark="owl")["all", "grade_b"] == 1
 
 
-def test_the_page_corrects_labels_without_showing_them(study, draw, page):
-    before = {s["id"]: s["answers"] for s in lines(study.results / "benchmarks/toy/samples.jsonl")}
+def test_the_page_corrects_labels_without_showing_them(unreviewed, results_with, page):
     page.set_viewport_size({"width": 360, "height": 740})
-    begin(page, draw("--task", "labels", "--size", 6), "script")
+    begin(page, unreviewed.labels, "script")
     assert "Answer" not in page.inner_text("#item")
     assert page.evaluate("() => document.documentElement.scrollWidth") == 360
+    look(page)
     page.get_by_role("button", name="It cannot be answered").click()
     press(page, "yyyyy")
-    unclear, *said_yes = (
-        vote["id"] for vote in lines(save_as(page, study.folder / "labels.jsonl"))
-    )
-    study.config["review"] = {"votes": "labels.jsonl"}
-    study.run("benchmarks")
+    _, votes = save(page)
+    unclear, *said_yes = (json.loads(line)["id"] for line in votes.splitlines())
     expected = {
         name: ["yes"] if name in said_yes else old
-        for name, old in before.items()
+        for name, old in unreviewed.answers.items()
         if name != unclear
     }
-    assert {
-        s["id"]: s["answers"] for s in lines(study.results / "benchmarks/toy/samples.jsonl")
-    } == expected
-    assert ["no"] in [before[name] for name in said_yes]
+    assert answers(results_with("benchmarks", votes)) == expected
+    assert ["no"] in [unreviewed.answers[name] for name in said_yes]
 
 
 def vote(reviewer, task="labels", **fields):

@@ -23,8 +23,3 @@ def press(page, keys):
 def save(page):
     """The file's name and its bytes."""
     return downloaded(page, lambda: page.keyboard.press("="))
-
-
-def save_as(page, path):
-    path.write_bytes(save(page)[1])
-    return path

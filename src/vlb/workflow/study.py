@@ -170,9 +170,13 @@ class Study(Needs):
             print(f"warning: {caveat}", file=sys.stderr)
 
     def after_success(self) -> None:
-        summary = Path(layout.SUMMARY)
-        if summary.exists() and summary.stat().st_mtime >= self._started:
+        if self._has_written(layout.SUMMARY):
             print(findings_and_report(Path()))
+        elif self._has_written(partial_report := layout.partial(layout.REPORT)):
+            print(f"Report on the finished models: {Path(partial_report).resolve()}")
+
+    def _has_written(self, path: str) -> bool:
+        return Path(path).exists() and Path(path).stat().st_mtime >= self._started
 
 
 def findings_and_report(folder: Path) -> str:
