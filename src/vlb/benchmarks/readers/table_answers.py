@@ -100,9 +100,9 @@ def _typed(row: TableRow, *columns: str) -> str | None:
 
 def _as_letter(answer: str, options: Sequence[str]) -> str | None:
     """Of 'B', '(b)' or 'B. a dog'."""
-    first = answer.lstrip("(")[:1]
-    if (first, without_label(answer, re.escape(first))) in zip(LETTERS, options, strict=False):
-        return first
+    for letter, option in zip(LETTERS, options, strict=False):
+        if without_label(answer, letter) == option:
+            return letter
     letter = answer.strip("().").upper()
     return letter if len(letter) == 1 and letter in LETTERS[: len(options)] else None
 

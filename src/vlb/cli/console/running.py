@@ -12,9 +12,9 @@ from pathlib import Path
 
 from snakemake import cli
 from snakemake.exceptions import LockException, format_exception_to_string
+from snakemake.logging import LogEvent
 from snakemake.logging import logger as snakemake_log
 from snakemake.settings.enums import Quietness
-from snakemake_interface_logger_plugins.common import LogEvent
 
 from vlb.cli.console.capture import JobOutput, captured
 from vlb.cli.console.display import Display

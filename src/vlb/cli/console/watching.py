@@ -8,7 +8,7 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-from snakemake_interface_logger_plugins.common import LogEvent
+from snakemake.logging import LogEvent
 
 from vlb.cli.console.display import Display
 from vlb.cli.console.failures import exit_status, why_job_failed
