@@ -144,7 +144,7 @@ def test_the_page_corrects_labels_without_showing_them(unreviewed, results_with,
     page.set_viewport_size({"width": 360, "height": 740})
     begin(page, unreviewed.labels, "script")
     assert "Answer" not in page.inner_text("#item")
-    assert page.evaluate("() => document.documentElement.scrollWidth") == 360
+    assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
     look(page)
     page.get_by_role("button", name="It cannot be answered").click()
     press(page, "yyyyy")

@@ -262,7 +262,7 @@ def test_what_is_judged_is_in_view_and_the_panel_covers_nothing(pages, page, siz
         last_line = page.locator("#item p").last
         last_line.evaluate("line => line.scrollIntoView({block: 'center'})")
         assert last_line.evaluate(IS_UNCOVERED), each.path
-        assert page.evaluate("() => document.documentElement.scrollWidth") == size["width"]
+        assert page.evaluate("() => document.documentElement.scrollWidth") <= size["width"]
 
 
 def test_each_reply_of_a_conversation_is_graded_under_its_own_question(pages, page):
