@@ -100,7 +100,8 @@ class JobGpus:
 
 def _needs_less_than_its_weights(section: object) -> bool:
     arguments = getattr(section, "args", ())
-    return any(argument.startswith(_SHRINKING_ARGUMENTS) for argument in arguments)
+    is_offloaded = getattr(section, "offload", "none") != "none"
+    return is_offloaded or any(argument.startswith(_SHRINKING_ARGUMENTS) for argument in arguments)
 
 
 def _bytes_in_half_precision(file: Path) -> int:
