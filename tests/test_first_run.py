@@ -92,7 +92,10 @@ def downloaded(tmp_path, monkeypatch):
 
     def lay_out(*size):
         commit = "ab" * 20
-        write_weights(tmp_path / f"hub/models--org--big/snapshots/{commit}/m.safetensors", *size)
+        snapshot = tmp_path / f"hub/models--org--big/snapshots/{commit}"
+        write_weights(snapshot / "model.safetensors", *size)
+        write_weights(snapshot / "consolidated.safetensors", *size)
+        (snapshot / "config.json").write_text('{"model_type": "big"}')
         pin = Hub(Path(layout.PINS)).pin_path(Checkpoint("org/big"))
         write_records(pin, [Pin(source="org/big", revision=commit)])
 
@@ -161,6 +164,11 @@ def test_a_job_asks_for_the_host_memory_that_lets_vllm_read_ahead(served, downlo
     downloaded(146.8)
     # vLLM wants the checkpoint to be at most 90% of the free memory: 146.8 / 0.9 = 163.1.
     assert [memory({}, attempt=attempt) for attempt in (1, 2)] == [227_000, 291_000]
+
+
+def test_a_downloaded_model_s_architecture_is_read_from_the_disk(downloaded):
+    downloaded(0)
+    assert Hub(Path(layout.PINS)).architecture(Checkpoint("org/big")) == {"model_type": "big"}
 
 
 def failed_start(cause):

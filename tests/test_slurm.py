@@ -117,7 +117,8 @@ def test_from_the_doctor_to_the_report_past_a_cancelled_gpu_job(project, records
         **dict.fromkeys(("doctor_generate", "generate"), on_cpu),
         **dict.fromkeys(("doctor_model-served", "plan", "judge", "infer_served"), on_gpu),
     }
-    assert {start["gpus"] for start in lines(records / "starts.jsonl")} == {"0"}
+    starts = lines(records / "starts.jsonl")
+    assert {(start["gpus"], start["granted"]) for start in starts} == {("0", "0")}
     assert {sample["variant"]["status"] for sample in project.variants("V1+V3")} == {"accepted"}
     assert (project.results / "report.html").exists()
     assert len((records / "calls.txt").read_text()) == 36

@@ -47,6 +47,7 @@ def main(arguments):
             "arguments": arguments,
             "key": key,
             "gpus": os.environ.get("CUDA_VISIBLE_DEVICES"),
+            "granted": os.environ.get("SLURM_STEP_GPUS"),
             "cuda_home": os.environ.get("CUDA_HOME"),
             "engine_timeout": os.environ.get("VLLM_ENGINE_READY_TIMEOUT_S"),
         }

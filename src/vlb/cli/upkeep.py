@@ -44,7 +44,7 @@ def doctor(
     if str(config_file).startswith("-"):
         config_file, arguments = DEFAULT_CONFIG, [str(config_file), *(arguments or ())]
     config, findings = load_config(config_file), []
-    if "conda" not in " ".join(arguments or ()):
+    if not arguments:
         config = config.model_copy(update={"bootstrap": as_installed(config.bootstrap)})
     for finding in (examine_setup if arguments else examine_here)(Needs(config)):
         typer.echo(finding.line)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from vlb.errors import VlbError, first_line
 from vlb.hashing import digest, file_digest
 from vlb.records import Stored
-from vlb.store.files import files_under, read_record, write_records
+from vlb.store.files import files_under, read_json, read_record, write_records
 
 _DESCRIPTIONS = ("*.json", "*.txt", "*.model", "*.jinja", "*.py", "*.tiktoken")
 _OTHER_RUNTIMES = ("onnx/*", "openvino/*", "original/*", "*non_ema*", "training_args.bin")
@@ -75,6 +76,19 @@ class Hub:
             return Path(checkpoint.source)
         return _snapshot(checkpoint, self.revision(checkpoint), offline_first=True)
 
+    def architecture(self, checkpoint: Checkpoint) -> dict[str, Any]:
+        """Its config.json, if any. A job that the cache answers must not need the weights."""
+        path = Path(checkpoint.source, "config.json")
+        if not checkpoint.is_local:
+            from huggingface_hub import hf_hub_download
+
+            commit = self.revision(checkpoint)
+            try:
+                path = Path(hf_hub_download(checkpoint.source, path.name, revision=commit))
+            except Exception:  # The hub client raises its own and its HTTP library's.
+                return {}
+        return dict(read_json(path)) if path.exists() else {}
+
     def weight_files(self, checkpoint: Checkpoint) -> list[Path]:
         """One copy of the weights, as far as they are on this disk. Nothing is downloaded."""
         folder = Path(checkpoint.source)
@@ -90,6 +104,8 @@ class Hub:
             return [folder]
         for pattern in _weight_patterns(checkpoint):
             files = [f for f in folder.glob(pattern) if checkpoint.variant or ".fp16" not in f.name]
+            # Mistral's repositories hold their weights twice.
+            files = [f for f in files if not f.name.startswith("consolidated")] or files
             if files:
                 return sorted(filter(Path.exists, files))
         return []

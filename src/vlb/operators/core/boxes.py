@@ -13,7 +13,6 @@ from pydantic import Field
 
 from vlb.config.models import ChatModel, TransformersModel, VllmModel
 from vlb.models.weights import checkpoint_of
-from vlb.store.files import read_json
 from vlb.store.pixels import Pixels
 from vlb.store.workspace import Workspace
 
@@ -90,8 +89,7 @@ def convention_of(model: ChatModel, units: str, workspace: Workspace) -> BoxConv
     """`auto` goes by the checkpoint's architecture, which a fine-tuned copy keeps, or the name."""
     name = model.model
     if units == "auto" and isinstance(model, TransformersModel | VllmModel):
-        description = workspace.hub.path(checkpoint_of(model)) / "config.json"
-        name = read_json(description).get("model_type", name) if description.exists() else name
+        name = workspace.hub.architecture(checkpoint_of(model)).get("model_type", name)
     in_pixels = units == "pixels" or (units == "auto" and _TRAINED_ON_PIXELS.search(name))
     longest_side = getattr(model, "max_image_side", None)
     return BoxConvention("pixels" if in_pixels else "thousandths", longest_side)

@@ -16,7 +16,6 @@ from vlb.models.remedies import with_remedy
 from vlb.models.requests import Picture, Reply, Request, user
 from vlb.models.weights import checkpoint_of
 from vlb.operators.core.boxes import BoxScale, Corners, convention_of
-from vlb.store.files import read_json
 from vlb.store.pixels import Pixels
 from vlb.store.workspace import Workspace
 from vlb.workflow.doctor.findings import Check, Doubt
@@ -111,8 +110,7 @@ class ChatChecks:
         """Of a model with LongRoPE, such as Phi-3.5."""
         if not isinstance(self._settings, VllmModel):
             return None
-        path = self._workspace.hub.path(checkpoint_of(self._settings)) / "config.json"
-        description = read_json(path) if path.exists() else {}
+        description = self._workspace.hub.architecture(checkpoint_of(self._settings))
         rope = description.get("rope_scaling") or description.get("rope_parameters") or {}
         limit = (description | rope).get("original_max_position_embeddings")
         return limit if "long_factor" in rope else None
