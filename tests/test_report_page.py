@@ -64,7 +64,6 @@ def test_a_view_survives_reload_sending_and_back(page, address):
     sent = page.url
     page.goto("about:blank")
     go_back(page)
-    wait_for_count(page, "of the 55")
     assert view(page) == filtered
     page.goto("about:blank")
     page.goto(sent)

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +11,8 @@ import pytest
 # Firefox takes several times as long to start, so it runs with the slow tests.
 BROWSERS = ["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
 DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 740}
+_PATIENCE = 120
+"""In seconds."""
 _PROGRAMS = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox", "firefox-esr")}
 # The default channel needs Playwright's own, patched Firefox. Spare processes only cost time.
 _STOCK_FIREFOX = {
@@ -47,15 +49,28 @@ def watched_page(browser):
         tab.on("request", lambda r: r.url.startswith("http") and problems.append(r.url))
 
     with browser.new_context(viewport=DESKTOP) as context:
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(1000 * _PATIENCE)
         context.on("page", watch)
         yield context.new_page()
     assert problems == []
 
 
 def go_back(page):
-    """`page.go_back` waits for a load, and a page that Firefox kept in memory has none."""
-    page.evaluate("() => { setTimeout(() => history.back()); }")
+    """`page.go_back` waits for a load, and a page that Firefox kept in memory has none.
+
+    Locators wait for it too, so in Firefox use only `evaluate` until the next `goto`.
+    """
+    from playwright.sync_api import Error
+
+    left = page.evaluate("() => { setTimeout(() => history.back()); return location.href; }")
+    has_arrived = "(left) => location.href !== left && document.readyState === 'complete'"
+    deadline = time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline:
+        page.wait_for_timeout(100)
+        with suppress(Error):  # Asked between two documents.
+            if page.evaluate(has_arrived, left):
+                return
+    raise AssertionError("the page did not go back")
 
 
 def downloaded(page, action):
@@ -67,7 +82,7 @@ def downloaded(page, action):
         return download.value.suggested_filename, download.value.path().read_bytes()
     # A stock Firefox saves the file, but Playwright hears nothing of it.
     action()
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + _PATIENCE
     while time.monotonic() < deadline:
         page.wait_for_timeout(100)
         files = list(browser.downloads.iterdir())
