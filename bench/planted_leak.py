@@ -1,4 +1,9 @@
-"""Has SmolVLM-256M memorise POPE questions, and gives them to the leak test with a control."""
+"""Has SmolVLM-256M memorise POPE questions, and gives them to the leak test with a control.
+
+python bench/planted_leak.py [tuned] [untouched]
+"""
+
+import sys
 
 from leak.planting import describe
 from leak.replies import summary_row
@@ -7,7 +12,7 @@ from leak.study import yes_no_study
 study = yes_no_study()
 study.tune()
 study.run("variants")
-for model in ("tuned", "untouched"):
+for model in sys.argv[1:] or ("tuned", "untouched"):
     seen, unseen = (study.evidence(model, name, ["erase", "add"]) for name in ("seen", "unseen"))
     print(f"{model}: {seen.skill.accuracy:.1%} on seen, {unseen.skill.accuracy:.1%} on unseen")
     describe(f"{model}, seen against unseen", summary_row(seen, unseen))

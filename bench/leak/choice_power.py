@@ -101,8 +101,8 @@ def on_mixed_sets(test):
 
 
 TESTS = {
-    "Option order, by probabilities": on_mixed_sets(lambda suspect, _: by_order(suspect)),
-    "Option order, by letters": on_mixed_sets(lambda suspect, _: by_letters(suspect)),
+    "Option order, with probabilities": on_mixed_sets(lambda suspect, _: by_order(suspect)),
+    "Option order, by letters alone": on_mixed_sets(lambda suspect, _: by_letters(suspect)),
     "With a control": on_mixed_sets(with_control),
     "Sealed": by_seal,
 }

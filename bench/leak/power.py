@@ -15,8 +15,6 @@ CLEAN = {
     "The same, suspect at 70%": (replace(YES_NO, skill=0.7), YES_NO),
     "Four options, 60%": (CHOICE, CHOICE),
 }
-# What docs/leak-test.md records of the planted leak.
-SEEN_SKILL, UNSEEN_SKILL, PLANTED_GAP, PLANTED_IMAGES = 0.994, 0.858, 0.205, 85
 
 
 def both_rates(suspect, control, images):
@@ -50,25 +48,6 @@ def print_smallest_leaks():
             print(f"{name}, {images} images: the stated {stated:.0%} is found in {rate:.0%}")
 
 
-def print_like_the_planted_leak():
-    """Its accuracies and gap are known, but not how its misses fell, so two ways are tried."""
-    random, share = np.random.default_rng(0), (SEEN_SKILL - UNSEEN_SKILL) / (1 - UNSEEN_SKILL)
-    cases = {}
-    for on_edit in (keeps_its_reply, answers_afresh):
-        control = Scenario(on_edit, skill=UNSEEN_SKILL, questions=2)
-        follows = float(one_study(control, control, 10**7, random).control.counterfactual)
-        recalls = (PLANTED_GAP - SEEN_SKILL + UNSEEN_SKILL) / (share * follows)
-        memoriser = replace(control, memorised=share, recalls=recalls)
-        cases[f"memoriser that {on_edit.__name__}, recalls {recalls:.0%}"] = memoriser, control
-    control = Scenario(keeps_its_reply, skill=UNSEEN_SKILL, questions=2)
-    cases["honest model"] = replace(control, skill=SEEN_SKILL), control
-    for name, (suspect, control) in cases.items():
-        gap = one_study(suspect, control, 10**7, random).margins[0]
-        rates = (f"{n} images {both_rates(suspect, control, n)}" for n in (PLANTED_IMAGES, 500))
-        print(f"Like the planted leak, {name}: gap {100 * gap:+.1f}, {', '.join(rates)}")
-
-
 def print_all():
     print_memorisers()
     print_smallest_leaks()
-    print_like_the_planted_leak()

@@ -27,7 +27,7 @@ def draw_halves(samples: Sequence[Sample], key: bytes) -> Draw:
     def secret(*words: str) -> bytes:
         return hmac.digest(key, repr(words).encode(), "sha256")
 
-    def make_up(group: list[Sample]) -> tuple[list[tuple[str, str]], int, bytes]:
+    def make_up(group: list[Sample]) -> tuple[Sequence[tuple[str, str]], int, bytes]:
         kinds = sorted({(sample.kind, sample.subset) for sample in group})
         return kinds, len(group), secret("order", group[0].id)
 

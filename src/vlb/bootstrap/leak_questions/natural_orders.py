@@ -51,7 +51,8 @@ _FEWEST_TO_TRUST = 20
 
 def in_arbitrary_order(samples: Sequence[Sample]) -> list[Sample]:
     kept = [sample for sample in samples if not _has_fixed_places(sample.options)]
-    for ranks in (_numbers, *(partial(_places_on, scale) for scale in _SCALES)):
+    scales: list[Ranks] = [partial(_places_on, scale) for scale in _SCALES]
+    for ranks in (_numbers, *scales):
         lists = [each for sample in kept if (each := ranks(sample.options))]
         if len(lists) < _FEWEST_TO_TRUST or _are_sorted_too_often(lists):
             kept = [sample for sample in kept if not ranks(sample.options)]

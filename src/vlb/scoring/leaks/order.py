@@ -15,7 +15,7 @@ from vlb.scoring.leaks.rows import BY_ORDER, COMBINED, NO_TEST, TOO_FEW, LeakRow
 from vlb.scoring.metrics import Outcome
 
 FEWEST_QUESTIONS = 20
-PROBABILITY_ALLOWANCE = 0.01
+_ALLOWANCE = 0.01
 """Probabilities would show the faintest liking for the authors' order, which is no memory."""
 _LEAST_AGREEMENT = 0.8
 Rotations = Sequence[Outcome]
@@ -58,9 +58,11 @@ def order_row(*, model: str, suspect: Evidence, level: float, deals: int = DEALS
     if not any(deck.chance_of_moving.any() for deck in by_rightness.decks):
         note = "like questions all have the same answer letter, so there are no letters to deal out"
         return replace(row, verdict=NO_TEST, note=note)
-    tested = by_rightness
+    # Probabilities show what right and wrong hide, but their allowance can hide a small leak.
+    ways = [by_rightness]
     if _agree(questions):
-        tested = replace(dealing_of(questions, _probabilities), allowance=PROBABILITY_ALLOWANCE)
+        ways.insert(0, replace(dealing_of(questions, _probabilities), allowance=_ALLOWANCE))
+    p, tested = min(((way.p(deals), way) for way in ways), key=lambda result: result[0])
     gain = tested.observed - tested.expected
     # Replies that no order changes prove no certainty, so one question's worth is added.
     error = float(np.hypot(tested.deviation, 1 / len(questions)))
@@ -70,11 +72,11 @@ def order_row(*, model: str, suspect: Evidence, level: float, deals: int = DEALS
         statistic=gain,
         ci_low=gain - reach,
         ci_high=gain + reach,
-        p=tested.p(deals),
+        p=min(1.0, len(ways) * p),
         allowance=tested.allowance or None,
         observed=by_rightness.observed,
         expected=by_rightness.expected,
-        detectable=tested.smallest_leak(level),
+        detectable=by_rightness.smallest_leak(level / len(ways)),
         note=PUBLISHES_ROTATIONS if suspect.publishes_rotations else "",
     )
 

@@ -70,8 +70,9 @@ def _with_test(
     error = float(np.sqrt(variance + 1 / sizes[:, 0].sum() ** 2))
     gap, reach = float(scores[0] - scores[1]), quantile_t(LEVEL, len(pairs) - 1) * error
 
-    private = [(number, o.credit or 0) for number, (_, side) in enumerate(pairs) for o in side]
-    low, high = share_of(*zip(*private, strict=True), len(pairs)).interval() or (None, None)
+    private_pairs = [number for number, (_, side) in enumerate(pairs) for _ in side]
+    private_credits = [outcome.credit or 0 for _, side in pairs for outcome in side]
+    low, high = share_of(private_pairs, private_credits, len(pairs)).interval() or (None, None)
     needed = (ndtri(1 - level) + ndtri(POWER)) * error
     gains = _LEAK_SIZES * (1 - scores[1])
     # However clear the gain, p halves only once with each pair that shows it.
