@@ -4,8 +4,7 @@ import hmac
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy.cluster.hierarchy import DisjointSet
-
+from vlb.benchmarks.core.draft import merged_clusters
 from vlb.config.frozen import SealedPair
 from vlb.grouping import group_by
 from vlb.records import Sample
@@ -45,12 +44,12 @@ def _clusters(group: Sequence[Sample]) -> list[str]:
 
 def _inseparable_groups(samples: Sequence[Sample]) -> list[list[Sample]]:
     """Those that share a picture, a unit, a conversation or all their text go together."""
-    linked = DisjointSet([sample.cluster for sample in samples])
-    first_with: dict[tuple[str, str], str] = {}
-    for sample in samples:
-        ties = [("unit", sample.unit), ("id", sample.id), ("id", sample.previous or sample.id)]
-        pictures = [image.sha256 or image.image for image in sample.images]
-        contents = pictures or ["\n".join([sample.text, *sorted(sample.options)])]
-        for tie in (*ties, *(("content", content) for content in contents)):
-            linked.merge(first_with.setdefault(tie, sample.cluster), sample.cluster)
-    return list(group_by(samples, lambda sample: linked[sample.cluster]).values())
+    renamed = merged_clusters((s.cluster, tie) for s in samples for tie in _ties(s))
+    return list(group_by(samples, lambda s: renamed.get(s.cluster, s.cluster)).values())
+
+
+def _ties(sample: Sample) -> list[tuple[str, str]]:
+    pictures = [image.sha256 or image.image for image in sample.images]
+    contents = pictures or ["\n".join([sample.text, *sorted(sample.options)])]
+    names = [("unit", sample.unit), ("id", sample.id), ("id", sample.previous or sample.id)]
+    return [*names, *(("content", content) for content in contents)]
