@@ -14,6 +14,5 @@ study.tune()
 study.run("variants")
 for model in sys.argv[1:] or ("tuned", "untouched"):
     seen, unseen = (study.evidence(model, name, ["erase", "add"]) for name in ("seen", "unseen"))
-    print(f"{model}: {seen.skill.accuracy:.1%} on seen, {unseen.skill.accuracy:.1%} on unseen")
     describe(f"{model}, seen against unseen", summary_row(seen, unseen))
     describe(f"{model}, unseen against seen", summary_row(unseen, seen))

@@ -104,8 +104,10 @@ class Planted:
         return list(zip(before, self.outcomes(model, changed), strict=True))
 
     def evidence(self, model, name, recipes):
-        originals = self.outcomes(model, list(self.benchmark(name).samples()))
-        return evidence_of(name, originals, {r: self.pairs(model, name, r) for r in recipes})
+        """The shams stand in for the originals, which would only add pictures to encode."""
+        by_edit = {recipe: self.pairs(model, name, recipe) for recipe in recipes}
+        shams = [sham for pairs in by_edit.values() for sham, _ in pairs]
+        return evidence_of(name, shams, by_edit)
 
 
 def describe(title, row):
