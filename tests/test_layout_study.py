@@ -47,7 +47,7 @@ def test_a_recipe_that_applied_to_nothing_gets_a_line_and_no_score(study):
     line = "shuffle (images reordered) applied to no sample, so it has no score. The main reason"
     assert f"{line}: the sample has fewer" in summary
     assert summary.count("shuffle") == 1
-    assert line in (study.results / "report.html").read_text()
+    assert line in (study.results / "report.html").read_text().replace("</strong>", "")
 
 
 def test_exports_keep_printed_options_out_of_what_a_harness_asks(study, tmp_path):
