@@ -69,13 +69,17 @@ def with_rotations(samples: Sequence[Sample]) -> Iterator[Sample]:
         yield sample
         if sample.kind != "choice" or why_options_stay(sample):
             continue
-        count = len(sample.options)
-        for turn in range(1, count):
-            yield sample.model_copy(
-                update={
-                    "id": f"{sample.id}/r{turn}",
-                    "options": sample.options[-turn:] + sample.options[:-turn],
-                    "answers": [LETTERS[(LETTERS.index(x) + turn) % count] for x in sample.answers],
-                    "meta": {"rotation": turn},
-                }
-            )
+        for turn in range(1, len(sample.options)):
+            marks = {"id": f"{sample.id}/r{turn}", "meta": {"rotation": turn}}
+            yield rotated(sample, turn).model_copy(update=marks)
+
+
+def rotated(sample: Sample, turn: int) -> Sample:
+    """With every option `turn` letters later."""
+    count = len(sample.options)
+    return sample.model_copy(
+        update={
+            "options": sample.options[-turn:] + sample.options[:-turn],
+            "answers": [LETTERS[(LETTERS.index(x) + turn) % count] for x in sample.answers],
+        }
+    )

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from vlb.benchmarks.core.circular import rotated
 from vlb.benchmarks.readers.inline_options import inline_options
 from vlb.bootstrap.leak_questions.natural_orders import in_arbitrary_order
 from vlb.operators.permute import why_not_permutable
-from vlb.records import LETTERS, ROTATED, History, Part, Sample, TextPart
+from vlb.records import ROTATED, History, Part, Sample, TextPart
 
 
 def rotations(originals: Sequence[Sample]) -> Iterator[Sample]:
@@ -13,13 +14,11 @@ def rotations(originals: Sequence[Sample]) -> Iterator[Sample]:
     movable = [sample for sample in originals if _can_rotate(sample)]
     for sample in in_arbitrary_order(movable):
         for turn in range(1, len(sample.options)):
-            options = sample.options[-turn:] + sample.options[:-turn]
-            answer = LETTERS[(LETTERS.index(sample.answers[0]) + turn) % len(options)]
+            moved, parts = rotated(sample, turn), sample.parts
+            if sample.has_options_in_text:
+                parts = _parts_showing(moved.options, sample)
             history = History(recipe=ROTATED, seed=turn, attempt=1, status="accepted")
-            parts = _parts_showing(options, sample) if sample.has_options_in_text else sample.parts
-            yield sample.model_copy(
-                update={"parts": parts, "options": options, "answers": [answer], "variant": history}
-            )
+            yield moved.model_copy(update={"parts": parts, "variant": history})
 
 
 def _can_rotate(sample: Sample) -> bool:
