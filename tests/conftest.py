@@ -1,3 +1,4 @@
+import asyncio
 import os
 import sys
 from collections import Counter
@@ -5,11 +6,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support.bench import Bench
 from support.browser import BROWSERS, launched, watched_page
 from support.project import Project
 from support.server import ScriptedServer
 from support.shapes import write_shapes
 
+from vlb.models import budget, connection
 from vlb.store.workspace import Workspace
 
 # Many containers set it, and each job of each test would then compile the whole package anew.
@@ -77,3 +80,26 @@ def browser(request):
 def page(browser):
     with watched_page(browser) as opened:
         yield opened
+
+
+class Clock:
+    now = 0
+
+    async def sleep(self, seconds):
+        self.now += seconds
+        await asyncio.sleep(0)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Pauses take no time."""
+    clock = Clock()
+    for module in (budget, connection):
+        monkeypatch.setattr(module, "monotonic", lambda: clock.now)
+        monkeypatch.setattr(module, "sleep", clock.sleep)
+    return clock
+
+
+@pytest.fixture
+def bench(shapes, workspace, server):
+    return Bench(shapes, workspace, server)

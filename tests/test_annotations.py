@@ -7,12 +7,14 @@ from support.bench import Bench
 from support.samples import built, config_of, sample
 
 from vlb.benchmarks.annotations.coco import read_coco
+from vlb.benchmarks.annotations.labelling import label_photographs
 from vlb.benchmarks.annotations.scenes import box_region
 from vlb.benchmarks.core.sources import Sources
 from vlb.benchmarks.foil.build import build_foil
 from vlb.benchmarks.foil.settings import FoilBuild
 from vlb.benchmarks.pope.build import PopeBuild, build_pope
 from vlb.errors import VlbError
+from vlb.language.grammar import plural
 from vlb.operators.core.cluster import clusters_of
 from vlb.store.benchmark import Benchmark
 
@@ -158,7 +160,18 @@ def test_a_stored_scene_knows_what_is_complete(data, workspace):
     benchmark = Benchmark(folder)
     for cluster in clusters_of(benchmark.samples(), benchmark.scenes()):
         (scene,) = cluster.scenes.values()
-        assert all(
-            scene.lists_every(s.basis.object) for s in cluster.samples if s.answers == ["no"]
-        )
+        absent = [s.basis.object for s in cluster.samples if s.answers == ["no"]]
+        assert {scene.lists_every(name) for name in absent} == {True}
         assert not scene.lists_every("person")
+
+
+def test_a_pair_of_things_is_counted_in_pairs():
+    assert plural("pair of trousers") == "pairs of trousers"
+
+
+def test_photographs_that_cannot_be_read_are_named(tmp_path, workspace, caplog):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos/IMG_1.HEIC").touch()
+    with pytest.raises(VlbError, match="holds no images"):
+        label_photographs(tmp_path / "photos", None, (), workspace)
+    assert "convert these to JPEG, or they are left out: IMG_1.HEIC" in caplog.text

@@ -176,6 +176,16 @@ def test_faulty_ids_are_refused_by_name_unless_a_partial_score_is_asked_for(tmp_
     assert metrics(tmp_path / "m.csv", n="1")["all", "accuracy"] == 1
 
 
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_replies_beside_other_questions_are_refused(tmp_path, pope, has_ids):
+    rows = [
+        {"question": question["text"], "reply": "yes"} | ({"id": f"random/{n}"} if has_ids else {})
+        for n, question in enumerate(reversed(QUESTIONS), 1)
+    ]
+    with pytest.raises(VlbError, match="another benchmark or revision"):
+        score(tmp_path, "pope", pope, write_lines(tmp_path / "a.jsonl", rows))
+
+
 def test_questions_and_labels_are_not_mistaken_for_replies(tmp_path, pope):
     key = write_lines(
         tmp_path / "key.jsonl",

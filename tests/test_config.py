@@ -203,3 +203,10 @@ def test_init_writes_a_valid_config_and_never_overwrites(tmp_path):
         1,
         f"error: {tmp_path / 'config.yaml'} already exists\n",
     )
+
+
+def test_a_quoted_false_is_no_instruction_and_one_gate_needs_no_list():
+    benchmark = {"build": "pope", "dataset": "demo", "prompt": {"chain_of_thought": "false"}}
+    config = config_of(benchmarks={"b": benchmark}, bootstrap={"gates": {"name": "clipscore"}})
+    assert config.benchmarks["b"].prompt.chain_of_thought is False
+    assert [gate.name for gate in config.bootstrap.gates] == ["clipscore"]

@@ -123,7 +123,7 @@ def test_an_edit_reverses_the_answer_and_its_sham_of_the_same_size_does_not(
         areas = [(own != old).any(axis=2).sum() for own in (edited, faked)]
         assert areas[1] == pytest.approx(areas[0], rel=0.3)
         assert shows(faked, real["meta"]["object"]) == (before == "yes")
-        assert edit == "add" or not shows(edited, real["meta"]["object"])
+        assert shows(edited, real["meta"]["object"]) == (after == "yes")
     assert not metrics(study.results / "metrics.csv", variant=edit, scope="all")
 
 

@@ -89,20 +89,6 @@ def test_on_real_captions_no_foil_is_annotated_or_captioned(data, tmp_path):
         assert one["kind"] == "yes_no" or one["answers"][0] in one["candidates"]
 
 
-def test_the_miner_picks_the_foil_it_likes_best(shapes):
-    shapes.change(lambda c: c["annotations"][0].update(caption="A dog in a field."), "captions")
-    settings = validate(FoilBuild, shapes.settings(build="foil", splits=["train", "test"]))
-
-    def longest(_, groups):
-        return [list(map(len, group)) for group in groups]
-
-    draft = build_foil(read_coco(shapes.instances, shapes.captions), settings, longest, [])
-    assert {s.meta["foil_word"] for s in draft.samples if s.cluster == "0000.png"} <= {
-        "horse",
-        "zebra",
-    }
-
-
 def test_balancing_leaves_its_scorer_right_half_the_time():
     groups = [[f"true {n}", f"easy {n}", f"hard {n}"] for n in range(10)]
 
@@ -203,3 +189,26 @@ def test_a_foil_export_reads_back_as_the_same_pairs(shapes, tmp_path):
         for f in "ab"
     )
     assert before == after
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_miner_picks_the_foil_it_likes_best(shapes, sign):
+    animals = [
+        {"id": 90 + number, "name": name, "supercategory": "animal"}
+        for number, name in enumerate(["cow", "sheep", "giraffe", "bear", "bird"])
+    ]
+    shapes.change(lambda c: c["categories"].extend(animals))
+    shapes.change(lambda c: c["annotations"][0].update(caption="A dog in a field."), "captions")
+    settings = validate(FoilBuild, shapes.settings(build="foil", splits=["train", "test"]))
+    offered = []
+
+    def in_alphabetical_order(_, groups):
+        offered.extend(sorted(group)[::sign] for group in groups)
+        return [[sign * sorted(group).index(caption) for caption in group] for group in groups]
+
+    coco = read_coco(shapes.instances, shapes.captions)
+    draft = build_foil(coco, settings, in_alphabetical_order, [])
+    choices = [group for group in offered if len(group) > 1]
+    picked = {one.meta["foil_caption"] for one in draft.samples}
+    assert choices
+    assert picked == {group[-1] for group in offered}

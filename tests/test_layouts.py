@@ -1,17 +1,18 @@
 """reframe, beside, printed and none_right: labels that are true by construction."""
 
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from support.bench import Bench
 from support.samples import config_of, noise, sample
 from support.server import likely
 
 from vlb.benchmarks.core.circular import with_rotations
+from vlb.benchmarks.foil.files import write_foil
 from vlb.bootstrap.edits import image_edits
 from vlb.config.prompt import Prompt
 from vlb.errors import VlbError
@@ -31,11 +32,6 @@ from vlb.store.masks import box_slices
 
 LAYOUTS = ["reframe", "beside", "printed"]
 COLOURS = ["Crimson", "Teal", "Ochre"]
-
-
-@pytest.fixture
-def bench(shapes, workspace, server):
-    return Bench(shapes, workspace, server)
 
 
 @pytest.fixture
@@ -206,6 +202,21 @@ def test_text_that_the_fonts_cannot_show_is_not_printed(text):
     assert reason("printed", asking(text)) == "the fonts cannot show the text"
 
 
+@pytest.mark.parametrize(
+    "text", ["Dans quel coin de l'image se trouve le chat ?", "Is de kat in de hoek van de foto?"]
+)
+def test_a_word_shared_with_english_does_not_make_a_question_english(text):
+    assert "other_languages" in reason("reframe", asking(text))
+    assert reason("reframe", asking("Is the van near La Brea?")) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["What is the dominant color of the image?", "What is at [0.1, 0.2, 0.5, 0.6]?"]
+)
+def test_a_border_is_declined_where_a_layout_would_be(text):
+    assert reason("V3", asking(text)) == "the question is about position in the frame"
+
+
 def test_other_languages_are_laid_out_only_on_request():
     russian = asking("Какого цвета машина?")
     assert "other_languages" in reason("printed", russian)
@@ -371,3 +382,14 @@ def test_the_last_option_becomes_none_of_the_above(bench, question, none):
 def test_none_right_declines_where_another_option_could_be_right(question, why):
     assert why in reason("none_right", asking(*question))
     assert reason("none_right_sham", asking(*question)) == reason("none_right", asking(*question))
+
+
+@pytest.mark.parametrize("name", ["beside", "printed"])
+def test_foil_s_format_refuses_a_layout_that_changes_the_question(bench, tmp_path, name):
+    meta = {"caption": "A cat.", "foil_caption": "A dog.", "target_word": "cat", "foil_word": "dog"}
+    foils = [
+        s.model_copy(update={"meta": meta}) for s in originals_of(bench) if s.answers == ["no"]
+    ]
+    variants, _ = bench.make(name, foils)
+    with pytest.raises(VlbError, match=f"lose what {name} changes"):
+        write_foil(SimpleNamespace(samples=lambda: variants), tmp_path)

@@ -103,11 +103,13 @@ def test_crowds_and_specks_are_neither_positives_nor_negatives(tmp_path):
         "--set",
         "min_area=0.01",
     )
-    assert {s["meta"]["object"] for s in samples if s["cluster"] != "2.jpg"} <= {
-        "kite",
-        "car",
-        "bus",
+    asked = {(s["cluster"], s["meta"]["object"], *s["answers"]) for s in samples}
+    assert {(image, name) for image, name, answer in asked if answer == "yes"} == {
+        ("0.jpg", "kite"),
+        ("1.jpg", "car"),
+        ("2.jpg", "bus"),
     }
+    assert {name for image, name, _ in asked if image != "2.jpg"} <= {"kite", "car", "bus"}
 
 
 def test_an_object_named_in_a_caption_is_never_a_negative(tmp_path):
@@ -255,6 +257,19 @@ def test_a_table_of_objects_gives_pope_clustered_by_group(shapes, tmp_path):
     )
     assert asked(samples, "popular", "0000") == [("mug", "yes"), ("drill", "no")]
     assert {s["cluster"] for s in samples} == {"a", "b"}
+
+
+def test_an_object_is_not_asked_as_absent_under_another_of_its_names(shapes, tmp_path):
+    listed = enumerate(["sofa", "couch", "dog", "dogs"])
+    (tmp_path / "o.csv").write_text(
+        "image,objects\n" + "".join(f"000{n}.png,{x}\n" for n, x in listed)
+    )
+    files = ["--objects", tmp_path / "o.csv", "--out", tmp_path / "i.json"]
+    vlb("label", shapes.images, *files, "--cache", tmp_path / "cache")
+    samples = build(tmp_path / "i.json", tmp_path / "out", "--set", "min_objects=1")
+    absent = {(s["cluster"], s["meta"]["object"]) for s in samples if s["answers"] == ["no"]}
+    assert absent
+    assert all((image < "0002") == name.startswith("dog") for image, name in absent)
 
 
 def test_an_unsure_detection_is_never_asked(tmp_path):

@@ -6,26 +6,10 @@ import zipfile
 import openpyxl
 import pytest
 from support.project import lines, vlb
+from support.tables import ROWS, joined, read
 
 from vlb.errors import VlbError
 from vlb.store.benchmark import Benchmark
-
-ROWS = [
-    ["index", "question", "A", "B", "C", "D", "answer", "image"],
-    ["1", "Which?", "None", "NA", "007", "=1+1", "C", "a.jpg"],
-    ["2", "Is it a café?", "", "", "", "", "yes", "b.jpg"],
-]
-
-
-def joined(rows, delimiter=",", ending="\n"):
-    return "".join(delimiter.join(row) + ending for row in rows)
-
-
-def read(tmp_path, content, kind="csv", *flags):
-    path = tmp_path / f"questions.{kind}"
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    vlb("import", kind, path, "--out", tmp_path / "out", *flags)
-    return lines(tmp_path / "out/samples.jsonl")
 
 
 @pytest.mark.parametrize(
@@ -50,6 +34,21 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     assert clean[0]["options"] == ["None", "NA", "007", "=1+1"]
     assert [sample["answers"] for sample in clean] == [["C"], ["yes"]]
     assert read(tmp_path, content) == clean
+
+
+def test_sheets_that_are_not_read_are_named(tmp_path):
+    workbook, path = openpyxl.Workbook(), tmp_path / "w.xlsx"
+    second = workbook.create_sheet("More")
+    workbook.create_sheet("Empty")
+    for row in ROWS:
+        second.append(row)
+    workbook.save(path)
+    with pytest.raises(VlbError, match=r"'Sheet', was read, and not 'More'\. The setting"):
+        vlb("import", "xlsx", path, "--out", tmp_path / "out")
+    for row in ROWS:
+        workbook["Sheet"].append(row)
+    workbook.save(path)
+    assert "and not 'More'.\n" in vlb("import", "xlsx", path, "--out", tmp_path / "out")
 
 
 def test_workbooks_and_json_lines_read_like_csv(tmp_path):
@@ -86,8 +85,9 @@ def test_workbooks_and_json_lines_read_like_csv(tmp_path):
     ],
 )
 def test_a_bad_table_names_file_row_and_cause(tmp_path, content, message):
-    with pytest.raises(VlbError, match=message):
+    with pytest.raises(VlbError, match=message) as caught:
         read(tmp_path, content)
+    assert "questions.csv" in str(caught.value)
     assert not (tmp_path / "out").exists()
 
 
@@ -305,65 +305,3 @@ def test_valse_keeps_its_validation_votes(data, tmp_path):
         sum(s["groups"]["validated"] == "yes" for s in lines(tmp_path / "all/samples.jsonl"))
         == 2 * 735
     )
-
-
-@pytest.mark.parametrize("kind", ["tsv", "parquet"])
-@pytest.mark.parametrize("protocol", ["pope", "mmbench", "mme", "captions"])
-def test_an_export_reads_back_the_same(tmp_path, shapes, kind, protocol):
-    question = "Is it so? Please answer yes or no."
-    tables = {
-        "mmbench": joined([*ROWS[:2]]).replace("a.jpg", "0000.png"),
-        "mme": joined(
-            [
-                ["question", "answer", "category", "image_path"],
-                *([question, a, "count", "0000.png"] for a in ("Yes", "No")),
-            ]
-        ),
-    }
-    if protocol in tables:
-        read(tmp_path, tables[protocol], "csv", "--images", shapes.images, "--set", "circular=true")
-    else:
-        source = (
-            ("build", "pope", "--instances", shapes.instances)
-            if protocol == "pope"
-            else ("import", "csv", tmp_path / "c.csv")
-        )
-        (tmp_path / "c.csv").write_text("image,answer\n0000.png,\"['A dog.', 'A cat.']\"\n")
-        vlb(*source, "--images", shapes.images, "--out", tmp_path / "out")
-    vlb("export", kind, tmp_path / "out", "--out", tmp_path / "exported")
-    vlb("import", kind, tmp_path / "exported", "--out", tmp_path / "back")
-
-    def essence(folder):
-        samples = list(Benchmark(folder).samples())
-        units = [s.unit for s in samples]
-        return Benchmark(folder).info().protocol, [
-            (s.text, s.options, s.answers, s.image_hashes, units.index(s.unit)) for s in samples
-        ]
-
-    assert essence(tmp_path / "back") == essence(tmp_path / "out")
-    assert essence(tmp_path / "out")[0] == protocol
-
-
-def test_a_parquet_export_loads_in_datasets_with_its_licences(tmp_path, shapes):
-    import datasets
-
-    vlb(
-        "build",
-        "pope",
-        "--instances",
-        shapes.instances,
-        "--images",
-        shapes.images,
-        "--limit",
-        1,
-        "--out",
-        tmp_path / "pope",
-    )
-    vlb("export", "parquet", tmp_path / "pope", "--out", tmp_path / "hub")
-    loaded = datasets.load_dataset(str(tmp_path / "hub"), split="test", cache_dir=tmp_path / "hf")
-    assert (len(loaded), loaded[0]["image"].size, loaded[0]["answer"]) == (18, (160, 120), "yes")
-    assert "| Attribution-NoDerivs License | 18 |" in (tmp_path / "hub/README.md").read_text()
-    vlb("export", "pope", tmp_path / "pope", "--out", tmp_path / "native")
-    row = lines(tmp_path / "native/pope_random.json")[0]
-    assert (row["text"], row["label"]) == (loaded[0]["question"], "yes")
-    assert (tmp_path / "native/images" / row["image"]).exists()

@@ -1,4 +1,4 @@
-"""Tables as pandas, Excel and other harnesses leave them. Each of these once gave a wrong label."""
+"""Tables as pandas, Excel and other harnesses leave them."""
 
 import csv
 from datetime import datetime, time
@@ -16,7 +16,7 @@ from vlb import api
 from vlb.errors import VlbError
 from vlb.records import ImagePart, TextPart
 from vlb.store.benchmark import Benchmark
-from vlb.store.tables import TableRow
+from vlb.store.tables import TableRow, read_table
 
 
 @pytest.fixture
@@ -82,6 +82,8 @@ def test_an_initial_is_no_label_and_a_doubtful_position_is_not_guessed(imported)
         ("csv", ["['couch' 'sofa']", "('couch', 'sofa')"], ["sofa", "couch"]),
         ("csv", ["Y", "N"], ["Yes", "No"]),
         ("csv", ["是", "否"], ["是的", "No"]),
+        ("csv", ["N", "Y", "Exit"], ["No", "Yes", "Exit"]),
+        ("csv", ["0", "1", "Exit"], ["No", "1", "Exit"]),
         ("jsonl", [True, False, 3], ["Yes", "False", "3"]),
         ("xlsx", [time(9, 30), "x"], ["9:30", "x"]),
         ("parquet", [np.float32(0.1), np.float32(0)], ["0.1", "0"]),
@@ -117,3 +119,65 @@ def test_an_image_token_becomes_the_image(imported, shapes):
     (only,) = imported("jsonl", row, images=str(shapes.images))
     assert [type(part) for part in only.parts] == [ImagePart, TextPart, ImagePart, TextPart]
     assert only.text == "And ?"
+
+
+def test_a_count_of_one_is_no_yes(imported):
+    rows = [{"question": "Can you count the cups?", "answer": "1"}, {"answer": "Exit"}]
+    assert imported("csv", *rows)[0].answers == ["1"]
+
+
+@pytest.mark.parametrize("protocol", ["mmmu", "mmstar", "realworldqa", "ai2d"])
+def test_numbered_options_are_found_under_any_protocol(imported, protocol):
+    row = {"option1": "cat", "option2": "dog", "answer": "B"}
+    (only,) = imported("csv", row, protocol=protocol)
+    assert (only.options, only.answers) == (["cat", "dog"], ["B"])
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"image_0": "a.png", "image_1": "b.png"}, "number its image columns from image_1"),
+        ({"image": "a.png", "image_2": "b.png"}, "number its image columns from image_1"),
+        ({"option1": "cat", "option2": "", "option3": "dog"}, "'option2' is empty"),
+    ],
+)
+def test_no_column_is_dropped_in_silence(imported, row, cause):
+    with pytest.raises(VlbError, match=cause):
+        imported("csv", row | {"answer": "A"})
+
+
+def test_image_columns_from_zero_can_be_listed(imported):
+    row, columns = {"image_0": "a.png", "image_1": "b.png"}, {"image": ["image_0", "image_1"]}
+    (only,) = imported("csv", row, columns=columns)
+    assert [part.image for part in only.images] == ["a.png", "b.png"]
+
+
+def test_of_two_spellings_of_a_key_the_usual_one_counts(imported):
+    assert imported("jsonl", {"answer": "x", "Answer": "because"})[0].answers == ["x"]
+
+
+def test_rows_that_a_benchmark_does_not_score_are_counted(imported, tmp_path):
+    imported("csv", *({"answer": "x", "split": x} for x in ("dev", "test")), protocol="mmmu")
+    assert Benchmark(tmp_path / "b").info().counts["rows that the benchmark does not score"] == 1
+
+
+@pytest.mark.parametrize(("value", "form"), [(0.5, "0%"), (50, '0"%"'), (50, "0\\%")])
+def test_a_percentage_is_not_scaled_twice(tmp_path, value, form):
+    book = openpyxl.Workbook()
+    book.active.append(["answer"])
+    book.active.append([value])
+    book.active["A2"].number_format = form
+    book.save(tmp_path / "t.xlsx")
+    (row,) = read_table(tmp_path / "t.xlsx", ["answer"])
+    assert row.text("answer").removesuffix("%") == "50"
+
+
+def test_parquet_is_known_by_its_content_as_in_the_hub_s_cache(tmp_path):
+    pyarrow.parquet.write_table(pyarrow.table({"hint": ["nan"]}), tmp_path / "blob")
+    assert [row.text_or_nothing("hint") for row in read_table(tmp_path / "blob")] == [""]
+
+
+@pytest.mark.parametrize(("more", "protocol"), [({}, "mmbench"), ({"bench": "AI2D"}, "mmstar")])
+def test_mmstar_s_table_is_not_taken_for_mmbench_s(imported, tmp_path, more, protocol):
+    imported("csv", {"A": "cat", "B": "dog", "answer": "B", "l2_category": "pets"} | more)
+    assert Benchmark(tmp_path / "b").info().protocol == protocol

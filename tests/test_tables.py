@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from support.project import lines, metrics, rows, vlb, write_lines
 
 from vlb import api
@@ -28,7 +29,7 @@ def import_case(name, out, *flags):
     (file,) = (CASES / name).glob("questions.*")
     return vlb(
         "import",
-        file.suffix[1:].replace("jsonl", "json").replace("json", "jsonl"),
+        "jsonl" if file.suffix == ".json" else file.suffix[1:],
         file,
         "--out",
         out,
@@ -254,9 +255,8 @@ def test_foreign_paths_are_found_inside_the_folder_and_never_mixed_up(tmp_path):
 
 def test_a_limit_in_questions_keeps_whole_images(out, shapes):
     api.build(out, **shapes.settings(splits=["random"], questions=7))
-    assert (
-        Benchmark(out).info().counts | {"samples": 12, "images": 2} == Benchmark(out).info().counts
-    )
+    counts = Benchmark(out).info().counts
+    assert (counts["samples"], counts["images"]) == (12, 2)
 
 
 @pytest.mark.parametrize(
@@ -318,7 +318,7 @@ def test_positions_as_pandas_writes_them_and_options_after_hard_spaces(out):
     ("protocol", "row", "cause"),
     [
         ("mathvista", {"question": "How far?", "answer_type": "float"}, "'precision' of 1 or 2"),
-        ("mmmu_pro", {"question": ""}, "question"),
+        ("mmmu_pro", {"question": ""}, "line 2: 'question' is empty"),
     ],
 )
 def test_a_gap_in_a_row_does_not_silently_change_its_prompt(out, protocol, row, cause):
@@ -336,3 +336,25 @@ def test_a_workbook_s_escaped_line_ends_do_not_reach_the_prompt(out, tmp_path):
     assert [sample.text.splitlines() for sample in api.samples(out)] == [
         ["Read it.", "What is it?"]
     ]
+
+
+@pytest.mark.parametrize("target", ["blobs/" + "5e" * 20, f"objects/SHA256E-s9--{'5e' * 32}.jsonl"])
+@pytest.mark.parametrize("named", ["snapshot/t.jsonl", "shortcut.jsonl"])
+def test_a_link_into_a_store_of_hashes_finds_the_images_beside_it(out, tmp_path, target, named):
+    (tmp_path / target).parent.mkdir()
+    write_lines(tmp_path / target, [{"image": "a.png", "question": "Is it?", "answer": "no"}])
+    (tmp_path / "snapshot").mkdir()
+    Image.new("RGB", (8, 6)).save(tmp_path / "snapshot/a.png")
+    (tmp_path / "snapshot/t.jsonl").symlink_to(f"../{target}")
+    (tmp_path / "shortcut.jsonl").symlink_to("snapshot/t.jsonl")
+    vlb("import", "jsonl", tmp_path / named, "--out", out)
+    [(_, (picture, _))] = api.prompts(out)
+    assert picture.size == (8, 6)
+
+
+def test_any_other_link_finds_the_images_beside_its_target(out, tmp_path, shapes):
+    row = {"image": "0000.png", "question": "Is it?", "answer": "no"}
+    (tmp_path / "t.jsonl").symlink_to(write_lines(shapes.images / "v2.jsonl", [row]))
+    vlb("import", "jsonl", tmp_path / "t.jsonl", "--out", out)
+    [(_, (picture, _))] = api.prompts(out)
+    assert picture.size == (160, 120)

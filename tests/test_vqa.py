@@ -11,7 +11,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
-from support.bench import Bench
 from support.project import lines, rows, vlb
 from support.samples import built, sample
 from support.shapes import LABELS
@@ -263,8 +262,7 @@ def test_declared_samples_are_taken_at_their_word():
 
 
 @pytest.fixture
-def bench(shapes, workspace, server):
-    bench = Bench(shapes, workspace, server)
+def bench(bench, shapes, workspace):
     bench.clusters, _ = built(shapes.settings(build="vqa", limit=2, balanced=False), workspace)
     return bench
 

@@ -6,7 +6,6 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.bench import Bench
 from support.samples import config_of, sample
 
 from vlb.benchmarks.foil.tasks import FoilPair, foil_samples
@@ -18,11 +17,6 @@ from vlb.operators.core.cluster import Unit, clusters_of
 from vlb.operators.core.shared_objects import SharedObjects
 from vlb.operators.rephrase import RolePlay
 from vlb.records import Attempt, ImagePart, Region
-
-
-@pytest.fixture
-def bench(shapes, workspace, server):
-    return Bench(shapes, workspace, server)
 
 
 def asking(image, label, answer):
@@ -117,7 +111,7 @@ def test_a_caption_and_its_foil_get_the_kinds_that_both_vouch_for(bench):
 
 
 def test_l3_speaks_of_no_detection(bench):
-    """RealWorldQA 176, where the detector took a seat for a bench."""
+    """A detector can take a seat for a bench."""
     seat = Region(id="d1", label="bench", box=(0, 0, 9, 9), score=0.99)
     bench.scene = bench.scene.model_copy(update={"regions": [seat], "annotated": False})
     options = ["There are three tables in total.", "There are two tables in total."]

@@ -101,6 +101,8 @@ def score(
     partial: bool = False,
 ) -> list[Row]:
     """The rows of metrics.csv, for replies by sample id or for a file that `vlb score` reads."""
+    if isinstance(replies, Mapping) and not replies:
+        raise VlbError("there are no replies to score")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "replies.jsonl") if isinstance(replies, Mapping) else Path(replies)
         if isinstance(replies, Mapping):

@@ -11,10 +11,10 @@ from vlb.registry import OPERATORS
 if TYPE_CHECKING:
     from vlb.operators.core.operator import AnyOperator
 
-# The two sets that a config can name in one word. Neither grows when operators are added.
 VISUAL, TEXTUAL = ("V1", "V2", "V3"), ("L1", "L2", "L3", "L4")
 PAPER = (*VISUAL, *TEXTUAL, *(f"{v}+{t}" for v in VISUAL for t in TEXTUAL), "V1+V3+L4")
 COUNTERFACTUALS = ("erase", "add", "permute")
+# The two sets that a config can name in one word. Neither grows when operators are added.
 SHORTHANDS = {"paper": PAPER, "counterfactuals": COUNTERFACTUALS}
 
 
@@ -139,3 +139,9 @@ def to_make(recipes: Iterable[Recipe]) -> list[Recipe]:
 
 def operators_of(recipes: Iterable[Recipe]) -> list["AnyOperator"]:
     return in_application_order(operator for recipe in recipes for operator in recipe.operators)
+
+
+def is_paired(variant: str) -> bool:
+    """By the name of a stored variant, whose operators may belong to a plug-in that is gone."""
+    operators = map(OPERATORS.get, variant.partition("@")[0].split("+"))
+    return any(operator and operator.is_paired for operator in operators)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from operator import not_
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -202,6 +203,7 @@ Basis = Presence | Claim | Depiction | Count | Relation | LargerArea
 _ASKS_PRESENCE = re.compile(r"Is there an? (.+) in the iman?ge\?")
 
 
+@lru_cache(maxsize=4096)
 def presence_asked(question: str) -> Presence | None:
     asked = _ASKS_PRESENCE.fullmatch(question)
     return Presence(object=asked[1]) if asked else None

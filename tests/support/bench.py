@@ -42,9 +42,9 @@ class Bench:
         generator = Generator({None: painter}, kit)
         judge = Judge(settings.judge, chat, Templates(settings.prompts)) if settings.judge else None
         judged, wanted = [], None
-        for numbers in ([1], [2, 3, 4, 5]):
+        for numbers in ([1], list(range(2, settings.attempts + 1))):
             made = rounds.generate_round(
-                work, [recipe], numbers, wanted, generator, [], judge and judge._settings
+                work, [recipe], numbers, wanted, generator, [], settings.judge
             )
             judged += rounds.judge_round(made, by_unit(samples), judge)
             wanted = rounds.still_open(judged)

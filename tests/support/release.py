@@ -8,9 +8,9 @@ from pathlib import Path
 V1 = Path(__file__).resolve().parents[1] / "stored/v1"
 
 
-def install_plugin(site):
-    """Returns the entries of PYTHONPATH that give a command the released example plug-in."""
-    project = tomllib.loads((V1 / "plugin/pyproject.toml").read_text())["project"]
+def install_plugin(site, source=V1 / "plugin"):
+    """Returns the entries of PYTHONPATH that give a command the example plug-in."""
+    project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
     record = site / "vlb_example-1.0.dist-info"
     record.mkdir(parents=True)
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: vlb-example\nVersion: 1.0\n")
@@ -19,7 +19,7 @@ def install_plugin(site):
         for group, points in project["entry-points"].items()
     )
     (record / "entry_points.txt").write_text("".join(sections))
-    return [str(site), str(V1 / "plugin")]
+    return [str(site), str(source)]
 
 
 def plays_every_part(call):

@@ -6,6 +6,7 @@ from vlb.benchmarks.core.sources import Sources
 from vlb.config.base import validate
 from vlb.config.root import Config
 from vlb.models.chat import Chat
+from vlb.models.requests import Request, user
 from vlb.operators.core.cluster import clusters_of
 from vlb.records import ImagePart, Sample, TextPart
 from vlb.store.benchmark import Benchmark
@@ -54,3 +55,7 @@ def built(settings, workspace, bootstrap=None):
     sources.write(folder)
     benchmark = Benchmark(folder)
     return clusters_of(benchmark.samples(), benchmark.scenes()), sources.cutouts(config.bootstrap)
+
+
+def questions(count, *lead):
+    return [Request(user(*lead, f"Question {number}?"), 4) for number in range(count)]

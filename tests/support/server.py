@@ -7,7 +7,6 @@ import math
 import re
 import sys
 import threading
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -57,7 +56,6 @@ def serving(handler, port=0, tls=None):
 class Call:
     body: dict
     headers: dict
-    time: float = field(default_factory=time.monotonic)
 
     @property
     def parts(self):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from vlb.benchmarks.annotations.coco import Fields, Id
+from vlb.benchmarks.annotations.fields import Fields, Id
 from vlb.benchmarks.core.definition import Definition, Reader
 from vlb.benchmarks.core.downloads import vlmevalkit_table
 from vlb.benchmarks.readers.columns import ANSWER, QUESTION, has_options

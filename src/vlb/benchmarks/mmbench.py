@@ -25,7 +25,13 @@ class MMBench(Definition):
     }
 
     def recognises(self, rows: Sequence[TableRow]) -> bool:
-        return rows[0].has("a", "options", "choices") and rows[0].has("l2_category")
+        """MMStar's table has the same columns, and also `bench`."""
+        first = rows[0]
+        return (
+            first.has("a", "options", "choices")
+            and first.has("l2_category")
+            and not first.has("bench")
+        )
 
     def suits(self, samples: Sequence[Sample]) -> bool:
         return any(sample.rotation for sample in samples) and all(s.options for s in samples)

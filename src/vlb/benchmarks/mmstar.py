@@ -1,5 +1,7 @@
 """MMStar (Chen et al., 2024): 1,500 questions that were chosen to need their image."""
 
+from collections.abc import Sequence
+
 from vlb.benchmarks.core.definition import Definition
 from vlb.benchmarks.core.downloads import hub_table, vlmevalkit_file
 from vlb.benchmarks.readers.columns import has_options, with_options
@@ -17,6 +19,9 @@ class MMStar(Definition):
     headlines = ("accuracy",)
     metrics = COMMON
     styles = {"lmms-eval": Style(f"{{question}}\n{{options}}\n{BY_LETTER.rstrip('.')}", 32)}
+
+    def recognises(self, rows: Sequence[TableRow]) -> bool:
+        return rows[0].has("l2_category") and rows[0].has("bench")
 
     def normalised(self, row: TableRow) -> TableRow:
         """The hub's questions hold their options. Apart, as in VLMEvalKit, they can be moved."""

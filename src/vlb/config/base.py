@@ -22,6 +22,8 @@ from vlb.errors import VlbError, did_you_mean
 from vlb.registry import Registry
 
 M = TypeVar("M", bound=BaseModel)
+HUB_ID = r"\w[\w.-]*(/[\w.-]+)?"
+_HASH = re.compile(r"[0-9a-f]{30}")
 # A value that fails a pattern may be a key pasted in the wrong place, so it is not repeated.
 _UNQUOTED = ("value_error", "string_pattern_mismatch")
 
@@ -48,7 +50,20 @@ class Settings(BaseModel):
 
 def _absolute(path: Path | str, info: ValidationInfo) -> Path:
     base: Path = (info.context or {}).get("base", Path.cwd())
-    return (base / Path(path).expanduser()).resolve()
+    return _resolved(base / Path(path).expanduser())
+
+
+def _resolved(path: Path) -> Path:
+    """The hub's cache, git-annex and DVC link to files that are named by their hash.
+
+    Only the last link to such a file has its suffix, and its images beside it.
+    """
+    target = path.resolve()
+    if not (_HASH.search(target.name) and target.is_file()):
+        return target
+    while path.is_symlink() and (following := path.parent / path.readlink()).is_symlink():
+        path = following
+    return path.parent.resolve() / path.name
 
 
 def _existing(path: Path, info: ValidationInfo) -> Path:
@@ -73,7 +88,7 @@ def _folder(path: Path) -> Path:
 def _hub_id_or_folder(source: str, info: ValidationInfo) -> str:
     if _absolute(source, info).is_dir():
         return str(_absolute(source, info))
-    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", source):
+    if not re.fullmatch(HUB_ID, source):
         raise ValueError(f"{_absolute(source, info)} is no folder, and '{source}' is no hub id")
     return source
 
@@ -84,14 +99,14 @@ def _safe_in_paths(name: str) -> str:
     return name
 
 
-def _number_as_text(value: Any) -> Any:
+def number_as_text(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
 def _listed(value: Any) -> Any:
     if isinstance(value, str):
         return [word.strip() for word in value.split(",") if word.strip()]
-    return [value] if type(value) is int else value
+    return [value] if type(value) in (int, dict) else value
 
 
 def shorthand_for(key: str) -> BeforeValidator:
@@ -139,7 +154,7 @@ LocalPath = Annotated[Path, AfterValidator(_existing)]
 LocalFile = Annotated[LocalPath, AfterValidator(_file)]
 LocalFolder = Annotated[LocalPath, AfterValidator(_folder)]
 WeightSource = Annotated[str, AfterValidator(_hub_id_or_folder)]
-Name = Annotated[str, BeforeValidator(_number_as_text), AfterValidator(_safe_in_paths)]
+Name = Annotated[str, BeforeValidator(number_as_text), AfterValidator(_safe_in_paths)]
 OneOrMany = BeforeValidator(_listed)
 
 

@@ -9,6 +9,7 @@ from pydantic import (
 )
 
 from vlb.config.base import (
+    HUB_ID,
     LocalFile,
     LocalFolder,
     LocalPath,
@@ -230,7 +231,7 @@ class Imported(BenchmarkBase):
 class HubTable(Settings):
     """A data set on the Hugging Face hub."""
 
-    id: Annotated[str, Field(pattern=r"^\w[\w.-]*(/[\w.-]+)?$")]
+    id: Annotated[str, Field(pattern=f"^{HUB_ID}$")]
     """Such as `org/name`."""
     config: str | None = None
     """By default the data set's only or default one."""

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from vlb.config.base import Settings
+from vlb.config.base import Settings, number_as_text
 
-Word = Annotated[str | None, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
+Word = Annotated[str | None, BeforeValidator(number_as_text)]
 
 
 class Slurm(Settings):

@@ -220,6 +220,11 @@ def gives_probabilities(model: ChatModel, prompt: Prompt) -> bool:
     return prompt.method == "options" or (is_ours and not prompt.chain_of_thought)
 
 
+def can_change_unseen(model: ChatModel) -> bool:
+    """Whether the same settings may reach another model on another day."""
+    return isinstance(model, OpenAIModel | PluginModel)
+
+
 def least_token_limit(model: ChatModel | Served) -> int:
     """No reply of this model gets a lower limit, whether as an answer, plan, verdict or grade."""
     return max(model.max_tokens or 0, extra_body_token_limit(model))

@@ -4,7 +4,7 @@ import re
 from operator import not_
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, field_validator, model_validator
 
 from vlb.config.base import Settings, problem_at
 from vlb.errors import did_you_mean
@@ -13,7 +13,10 @@ PLACEHOLDERS = ("question", "hint", "options", "candidates")
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 Parser = Literal["careful", "official"]
 Temperature = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-ChainOfThought = bool | str
+_QUOTED_TRUTH = {"true": True, "false": False}
+ChainOfThought = Annotated[
+    bool | str, AfterValidator(lambda value: _QUOTED_TRUTH.get(str(value).lower(), value))
+]
 
 
 class Prompt(Settings):

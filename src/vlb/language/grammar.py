@@ -41,6 +41,9 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def plural(noun: str) -> str:
+    if " of " in noun:
+        counted, _, rest = noun.partition(" of ")
+        return f"{plural(counted)} of {rest}"
     head, space, last = noun.rpartition(" ")
     if last in ALWAYS_PLURAL | SAME_IN_PLURAL | UNCOUNTABLE:
         return noun

@@ -20,6 +20,7 @@ from vlb.operators.core.images import (
     why_covered,
     why_rules_cannot_edit,
 )
+from vlb.operators.core.layout_guards import FRAME
 from vlb.operators.core.operator import VERDICT, Need, Phase
 from vlb.operators.core.questions import is_caption
 from vlb.operators.core.tasks import Kit, Proposal, Query, Task
@@ -66,7 +67,8 @@ class Outpaint(EditOperator[Border]):
         dependence = unit.dependence
         if reason := super().declines_unseen(unit, kit):
             return reason
-        if dependence.about_the_frame:
+        undeclared = (sample for sample in unit.samples if sample.basis is None)
+        if dependence.about_the_frame or any(map(FRAME.is_raised_by, undeclared)):
             return "the question is about position in the frame"
         if kit.has_planner_model:
             return None

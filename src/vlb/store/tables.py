@@ -10,6 +10,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,9 @@ Columns = Sequence[str]
 _DELIMITERS = "\t,;|"
 _HEADER_WITHIN = 20
 _LARGEST_CELL = 1 << 28
+_PARQUET, _WORKBOOK = b"PAR1", b"PK\x03\x04"
+# A sign in quotes or after a backslash is only shown: 50 in the format 0"%" is 50%, not 5000%.
+_LITERALS_IN_A_FORMAT = re.compile(r'"[^"]*"|\\.')
 _QUOTED = r"""(?:'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+")"""
 # pandas saves an array as ['a' 'b'], of which Python would make the one text 'ab'; and tuples.
 _PRINTED_TEXTS = re.compile(
@@ -37,6 +41,7 @@ class TableRow:
     path: Path
     place: str
     cells: dict[str, Any]
+    is_parquet: bool = False
 
     @property
     def where(self) -> str:
@@ -62,10 +67,10 @@ class TableRow:
     def text_or_nothing(self, *names: str) -> str:
         """The hub's parquet files spell a missing cell 'nan'."""
         text = self.text(*names)
-        return "" if text == "nan" and self.path.suffix == ".parquet" else text
+        return "" if text == "nan" and self.is_parquet else text
 
     def with_cells(self, cells: dict[str, Any]) -> "TableRow":
-        return TableRow(self.path, self.place, cells)
+        return TableRow(self.path, self.place, cells, self.is_parquet)
 
     def updated(self, **cells: Any) -> "TableRow":
         return self.with_cells(self.cells | cells)
@@ -122,17 +127,14 @@ def _refuse(error: VlbError) -> None:
 
 def read_table(path: Path, *needed: Columns, on_bad_row: OnBadRow = _refuse) -> Iterator[TableRow]:
     """Column names come back in lower case, with '_' for spaces and hyphens."""
-    try:
-        with path.open("rb") as file:
-            magic = file.read(4)
-    except OSError as error:
-        raise VlbError(f"{path}: {error.strerror}") from None
-    if magic == b"PAR1":
+    magic = _first_bytes(path)
+    if magic == _PARQUET:
         rows = _parquet_rows(path)
-    elif magic == b"PK\x03\x04":
+    elif magic == _WORKBOOK:
         rows = _under_header(path, _excel_lines(path), needed, on_bad_row)
     elif looks_like_json(path):
-        rows = (_row(path, place, record) for place, record in json_records(path, on_bad_row))
+        records = json_records(path, on_bad_row)
+        rows = (TableRow(path, place, _cells(record)) for place, record in records)
     else:
         rows = _under_header(
             path, _delimited_lines(path, _delimiter(path, needed)), needed, on_bad_row
@@ -150,12 +152,35 @@ def read_table(path: Path, *needed: Columns, on_bad_row: OnBadRow = _refuse) -> 
         raise VlbError(f"{path}: it has no rows")
 
 
+def unread_sheets_note(path: Path) -> str | None:
+    """Other sheets may be drafts or copies, so they are named and not read."""
+    if _first_bytes(path) != _WORKBOOK:
+        return None
+    with _workbook(path) as workbook:
+        first, *others = workbook.worksheets
+        filled = [f"'{sheet.title}'" for sheet in others if any(map(any, sheet.values))]
+    note = f"Only the first sheet of {path.name}, '{first.title}', was read, and not "
+    return f"{note}{', '.join(filled)}." if filled else None
+
+
+def _first_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(4)
+    except OSError as error:
+        raise VlbError(f"{path}: {error.strerror}") from None
+
+
 def _either(names: Columns) -> str:
     return " or ".join(f"'{name}'" for name in names)
 
 
-def _row(path: Path, place: str, record: dict[str, Any]) -> TableRow:
-    return TableRow(path, place, {column_name(name): value for name, value in record.items()})
+def _cells(record: dict[str, Any]) -> dict[str, Any]:
+    """Of 'answer' and 'Answer', the first is the usual column."""
+    cells = {column_name(name): value for name, value in record.items()}
+    if len(cells) < len(record):
+        cells |= {name: record[name] for name in cells.keys() & record.keys()}
+    return cells
 
 
 def _class_labels(metadata: Any) -> dict[str, list[str]]:
@@ -185,32 +210,40 @@ def _parquet_rows(path: Path) -> Iterator[TableRow]:
             for column in short_floats:
                 # Python would widen 0.1 to 0.10000000149.
                 record[column] = record[column] and float(str(numpy.float32(record[column])))
-            yield _row(path, f"row {number}", record)
+            yield TableRow(path, f"row {number}", _cells(record), is_parquet=True)
     except (pyarrow.ArrowException, OSError) as error:
         raise VlbError(f"{path}: not a readable parquet file ({first_line(error)})") from None
 
 
-def _excel_lines(path: Path) -> Iterator[tuple[str, Sequence[Any]]]:
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
     import openpyxl
 
     check_archive(path)
     with path.open("rb") as file:
         try:
             # A cell that was saved as a formula is read as its text, which is what was typed.
-            sheet = openpyxl.load_workbook(file, read_only=True).worksheets[0]
-            # Some programs declare too small a size, and the rows beyond it would be lost.
-            sheet.reset_dimensions()
-            for number, cells in enumerate(sheet.iter_rows(), 1):
-                yield f"row {number}", [_as_shown(cell) for cell in cells]
+            workbook = openpyxl.load_workbook(file, read_only=True)
+            for sheet in workbook.worksheets:
+                # Some programs declare too small a size, and the rows beyond it would be lost.
+                sheet.reset_dimensions()
+            yield workbook
         except (KeyError, ValueError, SyntaxError, OSError, zipfile.BadZipFile):
             raise VlbError(f"{path}: not a readable Excel workbook") from None
+
+
+def _excel_lines(path: Path) -> Iterator[tuple[str, Sequence[Any]]]:
+    with _workbook(path) as workbook:
+        for number, cells in enumerate(workbook.worksheets[0].iter_rows(), 1):
+            yield f"row {number}", [_as_shown(cell) for cell in cells]
 
 
 def _as_shown(cell: Any) -> Any:
     if isinstance(cell.value, str):
         # Excel stores a carriage return so, and openpyxl leaves it.
         return cell.value.replace("_x000D_", "\r")
-    is_percent = cell.data_type == "n" and cell.value is not None and "%" in cell.number_format
+    is_number = cell.data_type == "n" and cell.value is not None
+    is_percent = is_number and "%" in _LITERALS_IN_A_FORMAT.sub("", cell.number_format)
     return f"{cell.value * 100:.10g}%" if is_percent else cell.value
 
 
@@ -236,10 +269,12 @@ def _delimiter(path: Path, needed: Sequence[Columns]) -> str:
 def _no_header(path: Path, needed: Sequence[Columns], lines: Sequence[str]) -> VlbError:
     wanted = ", and ".join(map(_either, needed))
     first = next(filter(None, map(str.strip, lines)), "")
-    return NoHeader(
+    problem = (
         f"{path}: none of its first {_HEADER_WITHIN} rows is a header with {wanted}; it starts "
         f"with {first[:200]!r}"
     )
+    sheets = unread_sheets_note(path)
+    return NoHeader(f"{problem}. {sheets.removesuffix('.')}" if sheets else problem)
 
 
 def _delimited_lines(path: Path, delimiter: str) -> Iterator[tuple[str, Sequence[Any]]]:

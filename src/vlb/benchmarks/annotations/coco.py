@@ -3,16 +3,14 @@
 import json
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from vlb.benchmarks.annotations.fields import Bbox
-from vlb.benchmarks.annotations.fields import Fields as Fields
-from vlb.benchmarks.annotations.fields import Id as Id
+from vlb.benchmarks.annotations.fields import Bbox, Fields, Id
 from vlb.errors import VlbError
 from vlb.language.lvis_words import english_name
 from vlb.language.objects import Lexicon, lexicon_for, with_look_alikes
@@ -86,10 +84,26 @@ class Coco:
     def lexicon(self) -> Lexicon:
         return lexicon_for(self.supercategories)
 
+    @cached_property
+    def _other_names(self) -> dict[str, set[str]]:
+        """Categories such as 'sofa' and 'couch', or 'dog' and 'dogs', are one object."""
+        labels_of: dict[str, set[str]] = defaultdict(set)
+        for label in self.supercategories:
+            for mention in self.lexicon.mentions(label):
+                for meant in mention.labels if mention.end - mention.start == len(label) else ():
+                    labels_of[meant].add(label)
+        others: dict[str, set[str]] = defaultdict(set)
+        for alike in labels_of.values():
+            for label in alike:
+                others[label] |= alike
+        return others
+
     def may_show(self, image: CocoImage) -> frozenset[str]:
         """Every object that is annotated in the image or named in one of its captions."""
         captions = " . ".join(text for _, text in image.captions)
-        shown = self.lexicon.possibly_named(captions).union(a.label for a in image.annotations)
+        annotated = {annotation.label for annotation in image.annotations}
+        other_names = (self._other_names[label] for label in annotated)
+        shown = self.lexicon.possibly_named(captions).union(annotated, *other_names)
         # A detector may have taken the object for its look-alike.
         return shown | with_look_alikes(image.labels) if self.model_labelled else shown
 

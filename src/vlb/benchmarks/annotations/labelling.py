@@ -7,11 +7,11 @@ from typing import Any
 
 from vlb.benchmarks.core.draft import folder_source
 from vlb.config.benchmarks import Labeller
-from vlb.errors import VlbError, located
+from vlb.errors import VlbError, located, some_of
 from vlb.language.coco_words import SUPERCATEGORIES
 from vlb.models.detector import Detector
 from vlb.models.segmenter import Segmenter
-from vlb.progress import track
+from vlb.progress import log, track
 from vlb.records import Region
 from vlb.store.files import files_under, inside
 from vlb.store.originals import stored_form
@@ -21,6 +21,7 @@ from vlb.store.workspace import Workspace
 
 _FAMILY = {label: family for family, labels in SUPERCATEGORIES.items() for label in labels}
 _SAME_OBJECT = 0.6
+_OTHER_PHOTOGRAPHS = (".heic", ".heif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw")
 
 
 def _coco_file(
@@ -44,8 +45,12 @@ def label_photographs(
     skipping: Iterable[Path] = (),
 ) -> dict[str, Any]:
     """Unsure detections are kept and flagged, so that they bar an object from being a negative."""
-    files = (f for f in files_under(folder, skipping) if f.suffix.lower() in IMAGE_SUFFIXES)
-    names = [file.relative_to(folder).as_posix() for file in files]
+    files = {
+        f.relative_to(folder).as_posix(): f.suffix.lower() for f in files_under(folder, skipping)
+    }
+    names = [name for name, suffix in files.items() if suffix in IMAGE_SUFFIXES]
+    if unread := [name for name, suffix in files.items() if suffix in _OTHER_PHOTOGRAPHS]:
+        log.warning("%s: convert these to JPEG, or they are left out: %s", folder, some_of(unread))
     if not names:
         raise VlbError(f"{folder}: it holds no images")
     detector = Detector(settings.detector(bool(categories)), workspace, categories)

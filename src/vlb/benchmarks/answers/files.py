@@ -98,7 +98,7 @@ class AnswerFinder:
         if first.has("reply") and first.has("id") and not first.has("doc_id", "question_id"):
             # Nothing has to be worked out from the whole file, so none of it is held.
             for position, row in enumerate(chain([first], ours)):
-                yield Answer(*self._find(row, position, False), _said(row, "reply"))
+                yield _checked_answer(row, *self._find(row, position, False), "reply")
             return
         rows = [first, *ours]
         numbers = (row.text("question_id") for row in rows)
@@ -113,10 +113,7 @@ class AnswerFinder:
             file, [(row, own) for row, (_, own) in zip(rows, found, strict=True)]
         )
         for row, (name, samples) in zip(rows, found, strict=True):
-            said = _said(row, column)
-            for sample in samples if column != "reply" else ():
-                _check_same_question(row, sample)
-            yield Answer(name, samples, said)
+            yield _checked_answer(row, name, samples, column)
 
     def _is_ours(self, row: TableRow) -> bool:
         """The workflow's predictions hold every variant and seed."""
@@ -185,6 +182,15 @@ def _reply_column(file: Path, rows: Sequence[tuple[TableRow, Sequence[Item]]]) -
         )
         raise VlbError(f"{file}: {doubt}; call the column of replies 'reply'")
     return found[0]
+
+
+def _checked_answer(row: TableRow, name: str, samples: Sequence[Item], column: str) -> Answer:
+    said = _said(row, column)
+    # The `prompt` beside a `reply` is our own, and that of `printed` holds no question.
+    if column != "reply" or row.has("question", "query"):
+        for sample in samples:
+            _check_same_question(row, sample)
+    return Answer(name, samples, said)
 
 
 def _check_same_question(row: TableRow, sample: Item) -> None:

@@ -9,8 +9,9 @@ from vlb.benchmarks.answers.grades import read_grades
 from vlb.benchmarks.core.definition import Definition
 from vlb.errors import VlbError, did_you_mean, some_of
 from vlb.memory import without_cycle_collection
+from vlb.recipes import is_paired
 from vlb.records import ORIGINAL
-from vlb.registry import BENCHMARKS, OPERATORS
+from vlb.registry import BENCHMARKS
 from vlb.scoring.items import Item, Said, items_of
 from vlb.scoring.rules import ACCEPTED, ALL
 from vlb.scoring.table import Row, Scorer
@@ -53,8 +54,7 @@ def score_answers(
         said = {s.id: said[s.id]._replace(grade=given.get((*s.variant, s.id))) for s in kept}
     outcomes = [scorer.outcome(sample, said[sample.id]) for sample in kept]
     variant = samples[0].variant[0]
-    operator = OPERATORS.get(variant.partition("@")[0])
-    scopes = {} if operator and operator.is_paired else {ALL: outcomes}
+    scopes = {} if is_paired(variant) else {ALL: outcomes}
     if variant != ORIGINAL:
         scopes[ACCEPTED] = [outcome for outcome in outcomes if outcome.sample.is_accepted]
     rows = [

@@ -145,9 +145,8 @@ def download(folder: str, root: Path, downloader: Downloader, hub: HubTable | No
             failures.append(str(error))
             if len(failures) < len(sources):
                 log.warning("warning: %s; trying its other source", error)
-    by_hand = [
-        f"A copy of {remote.name} in {root / folder} will also do" for remote in dataset.files
-    ]
+    absent = (remote for remote in dataset.files if not (root / folder / remote.name).exists())
+    by_hand = [f"A copy of {remote.name} in {root / folder} will also do" for remote in absent]
     raise VlbError(".\n  ".join([*failures, *by_hand[:1]]))
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from vlb.benchmarks.annotations.coco import Coco, CocoImage, Id, image_keys
+from vlb.benchmarks.annotations.coco import Coco, CocoImage, image_keys
+from vlb.benchmarks.annotations.fields import Id
 from vlb.benchmarks.annotations.scenes import box_region
 from vlb.benchmarks.core.draft import Draft
 from vlb.benchmarks.core.parallel import LazySamples

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vlb.benchmarks.annotations.coco import Fields, Id
+from vlb.benchmarks.annotations.fields import Fields, Id
 from vlb.benchmarks.foil.settings import FoilImport
 from vlb.benchmarks.foil.tasks import FoilPair, foil_samples
 from vlb.benchmarks.readers.reading import Reading
 from vlb.benchmarks.writers.native import copy_images
 from vlb.errors import VlbError
 from vlb.grouping import group_by
-from vlb.records import ImagePart
+from vlb.records import ImagePart, Step
+from vlb.registry import OPERATORS
 from vlb.store.benchmark import Benchmark
 from vlb.store.files import read_json, write_json
 from vlb.store.tables import as_text
@@ -89,6 +90,11 @@ def _valse(data: dict[str, Any], path: Path) -> Iterator[FoilPair]:
         )
 
 
+def _changes_the_question(step: Step) -> bool:
+    operator = OPERATORS.get(step.operator)
+    return "image" not in step.model_fields_set or bool(operator and operator.rewords)
+
+
 def write_foil(benchmark: Benchmark, folder: Path) -> None:
     foils = [
         s
@@ -97,12 +103,11 @@ def write_foil(benchmark: Benchmark, folder: Path) -> None:
     ]
     if not foils:
         raise VlbError(f"{benchmark.folder} has no FOIL T1 samples")
-    if any(
-        "image" not in step.model_fields_set for s in foils if s.variant for step in s.variant.steps
-    ):
+    steps = [step for sample in foils if sample.variant for step in sample.variant.steps]
+    if lost := next(filter(_changes_the_question, steps), None):
         raise VlbError(
-            "FOIL's format holds captions, not questions, so it would lose the text operators; "
-            "use tsv or parquet"
+            f"FOIL's format holds captions, not questions, so it would lose what {lost.operator} "
+            "changes; use tsv or parquet"
         )
     names = copy_images(benchmark, foils, folder)
     for split, own in group_by(foils, lambda s: re.sub(r"[^\w.-]", "_", s.subset)).items():
@@ -116,7 +121,7 @@ def write_foil(benchmark: Benchmark, folder: Path) -> None:
                     **shared,
                     "foil_id": 2 * number - 1,
                     "caption": sample.meta["caption"],
-                    **dict.fromkeys(words, "ORIG"),
+                    **dict.fromkeys(words, _ORIGINAL),
                     "foil": False,
                 },
                 {

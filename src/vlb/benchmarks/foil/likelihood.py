@@ -19,7 +19,7 @@ def caption_request(sha: str | None, captions: Sequence[str]) -> Request:
     return Request(user(Picture(sha), _DESCRIBE), continuations=tuple(captions))
 
 
-def _caption_request(sample: Sample, captions: Sequence[str]) -> Request:
+def _sample_request(sample: Sample, captions: Sequence[str]) -> Request:
     """A blind sample gets the same instruction, without the picture."""
     return Request(user(*_pictures(sample), _DESCRIBE), continuations=tuple(captions))
 
@@ -46,19 +46,19 @@ def by_likelihood(sample: Sample, vocabulary: Sequence[str]) -> Probe:
         wrong = re.findall(r'"(\w+)"', sample.text)[0]
         swaps = _swaps(caption, wrong, vocabulary)
         return Probe(
-            [_caption_request(sample, [*swaps.values()])], lambda s: likeliest([*swaps], s[0])
+            [_sample_request(sample, [*swaps.values()])], lambda s: likeliest([*swaps], s[0])
         )
     known = {form for word in vocabulary for form in (word, plural(word))}
     spoken = dict.fromkeys(span[0].lower() for span in WORD.finditer(caption))
     suspects = [word for word in spoken if word in known] if task == "T1" else sample.candidates
     # One request per word, so that the tasks on one caption share them.
     requests = [
-        _caption_request(sample, [*_swaps(caption, w, vocabulary).values()]) for w in suspects
+        _sample_request(sample, [*_swaps(caption, w, vocabulary).values()]) for w in suspects
     ]
     if task != "T1":
         return Probe(requests, lambda scores: likeliest(suspects, [max(own) for own in scores]))
     return Probe(
-        [_caption_request(sample, [caption]), *requests],
+        [_sample_request(sample, [caption]), *requests],
         lambda scores: "no" if any(max(own) > scores[0][0] for own in scores[1:]) else "yes",
     )
 

@@ -73,7 +73,7 @@ def slots_in(caption: str, targets: Collection[str], lexicon: Lexicon) -> Iterat
         if determiner is None or not ends_a_phrase(following) or following == "'":
             continue
         is_plural = _number(target, word, determiner, following)
-        if is_plural is not None and not _is_colour(word, determiner, following):
+        if is_plural is not None and not _is_colour(word, following):
             is_counted = (
                 determiner in COUNTS or determiner.isdigit() or following in ("are", "were")
             )
@@ -108,5 +108,5 @@ def _number(target: str, word: str, determiner: str, following: str) -> bool | N
     )
 
 
-def _is_colour(word: str, determiner: str, following: str) -> bool:
+def _is_colour(word: str, following: str) -> bool:
     return word == "orange" and (following in ("and", ",") or is_verb_like(following))

@@ -15,7 +15,7 @@ from vlb.benchmarks.core.parallel import LazySamples
 from vlb.benchmarks.pope.balanced import balanced_questions
 from vlb.config.base import OneOrMany
 from vlb.config.benchmarks import PhotoBuild
-from vlb.errors import VlbError
+from vlb.errors import VlbError, some_of
 from vlb.hashing import seeded_order, seeded_pick
 from vlb.language.grammar import UNCOUNTABLE, article, head_of
 from vlb.language.objects import COCO_LABELS
@@ -107,7 +107,11 @@ def build_pope(coco: Coco, settings: PopeBuild) -> Draft:
             counts[f"{split} pairs dropped for want of a negative"] = short
     used = [n for n in range(len(candidates)) if any(own[n] for own in asked.values())]
     if not used:
-        raise VlbError(f"{coco.path}: no object is absent from an image and present in another")
+        raise VlbError(
+            f"{coco.path}: no question can have the answer no. That takes an object which some "
+            "image shows, and which is surely absent from an image that shows another. Only these "
+            f"are shown: {some_of(statistics.popular)}. Add images or categories"
+        )
 
     def of_image(number: int) -> list[Sample]:
         candidate = candidates[number]

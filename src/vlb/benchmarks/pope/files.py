@@ -69,7 +69,7 @@ def write_pope(benchmark: Benchmark, folder: Path) -> None:
             {
                 "question_id": n,
                 "image": names[s.id],
-                "text": s.text,
+                "text": "\n".join(filter(None, (s.hint, s.text))),
                 "label": s.answers[0],
                 "category": s.subset,
             }

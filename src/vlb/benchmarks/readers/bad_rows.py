@@ -1,9 +1,16 @@
 """Collects what is wrong with a table's rows, so that one run names them all."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from vlb.errors import VlbError
+
+
+def _in_reading_order(problem: str) -> tuple[str, int]:
+    """They are found in several passes."""
+    place = re.match(r"(.*?), (?:line|row|item|record) (\d+)", problem)
+    return (place[1], int(place[2])) if place else (problem, 0)
 
 
 class BadRows:
@@ -25,5 +32,5 @@ class BadRows:
         if len(self.problems) == 1:
             raise VlbError(f"{self.problems[0]}. {remedy} such rows")
         if self.problems:
-            listed = "\n  ".join(self.problems)
+            listed = "\n  ".join(sorted(self.problems, key=_in_reading_order))
             raise VlbError(f"{len(self.problems):,} rows are bad. {remedy} them.\n  {listed}")

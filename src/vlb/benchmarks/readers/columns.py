@@ -26,7 +26,7 @@ _REPLACED = {
     "answer": ANSWER,
     "category": CATEGORY,
     "options": (*OPTIONS, *_LETTERED),
-    "image": (*IMAGE, *IMAGE_PATH, *_NUMBERED),
+    "image": (*IMAGE, *IMAGE_PATH, "image_0", *_NUMBERED),
     "group": GROUP,
     "hint": ("hint",),
 }

@@ -16,10 +16,11 @@ _IMAGE_TOKEN = re.compile(r"<image>\n?")
 
 
 def in_usual_columns(row: TableRow) -> TableRow:
-    return _with_numbered_images(_without_option_labels(_with_listed_options(row)))
+    """For a row whose options are already listed or lettered."""
+    return _with_numbered_images(_without_option_labels(row))
 
 
-def _with_listed_options(row: TableRow) -> TableRow:
+def with_listed_options(row: TableRow) -> TableRow:
     """From {'A': …, 'B': …}, or from columns such as option1 and option2."""
     by_letter = row.value(*OPTIONS)
     if isinstance(by_letter, dict):
@@ -34,7 +35,11 @@ def _with_listed_options(row: TableRow) -> TableRow:
         for series in _SERIES:
             names = list(takewhile(row.has, (f"{stem}{place}" for place in series)))
             if len(names) > 1:
-                return row.updated(options=_without_padding([row.value(name) for name in names]))
+                options = _without_padding([row.value(name) for name in names])
+                if None in options:
+                    empty = names[options.index(None)]
+                    raise row.error(f"'{empty}' is empty, but a later option is not")
+                return row.updated(options=options)
     return row
 
 

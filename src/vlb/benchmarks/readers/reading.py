@@ -67,7 +67,7 @@ def narrowed(
         for s in samples
     ]
     files = {image.image for s in samples for image in s.images} - reading.embedded_names
-    folder = settings.images or _own_folder(reading.folder, files)
+    folder = settings.images or _own_folder(reading.folder, files, settings.path)
     if folder and settings.missing_images == "skip":
         absent = {name for name in files if not inside(folder, name).is_file()}
         broken = {s.unit for s in samples if any(image.image in absent for image in s.images)}
@@ -130,11 +130,11 @@ def _chosen_splits(samples: list[Sample], splits: Sequence[str] | None) -> list[
     return [sample for sample in samples if not splits or sample.subset in splits]
 
 
-def _own_folder(folder: Path | None, names: set[str]) -> Path | None:
+def _own_folder(folder: Path | None, names: set[str], source: Path | None) -> Path | None:
     """A source that came without any of its images is imported without pixels."""
     if folder is None:
         return None
-    with located(folder):
+    with located(source or folder):
         paths = [inside(folder, name) for name in names]
     return folder if any(path.is_file() for path in paths) else None
 

@@ -13,13 +13,15 @@ from vlb.errors import VlbError
 from vlb.records import LETTERS, Kind, presence_asked
 from vlb.store.tables import TableRow, as_text
 
-# In a table of other questions, these could be text just as well, and are left so.
 _SHORT_TRUTH = {"y": "yes", "n": "no", "是": "yes", "否": "no"}
 _TRUTH = {"1": "yes", "0": "no", "true": "yes", "false": "no", **_SHORT_TRUTH}
 _OPENS_A_YES_OR_NO = re.compile(
     r"(?:^|[.,:?!\n] *)(?:is|are|was|were|do|does|did|can|could|has|have|will|would|should)\b"
     r"|吗|是否",
     re.IGNORECASE,
+)
+_ASKS_FOR_MORE = re.compile(
+    r"\b(?:how|what|which|or|count|number|digit|letter|read|tell)\b|多少|几", re.IGNORECASE
 )
 # pandas writes whole numbers as 1.0 if their column has a gap.
 _POSITION = re.compile(r"([0-9]{1,2})(?:\.0+)?")
@@ -171,8 +173,7 @@ class Conventions:
                 answer = " ".join(asked.answers)
                 raise asked.row.error(f"the answer must be yes or no, not '{answer}'")
             return "yes_no", list(dict.fromkeys(filter(None, words)))
-        is_truth = [answer.lower() for answer in asked.answers] in (["true"], ["false"])
-        if is_truth and kind is None and _OPENS_A_YES_OR_NO.search(asked.question):
+        if kind is None and _may_mean_yes_or_no(asked):
             return "open", [_TRUTH[asked.answers[0].lower()], *asked.answers]
         return "open", asked.answers
 
@@ -190,6 +191,14 @@ class Conventions:
         if chosen == "text":
             return [x for x, option in zip(LETTERS, options, strict=False) if option == answer]
         return [readings[chosen]]
+
+
+def _may_mean_yes_or_no(asked: Asked) -> bool:
+    """Among other kinds of question, 'N' or '1' could be text just as well, so both count."""
+    if len(asked.answers) != 1 or (answer := asked.answers[0].lower()) not in _TRUTH:
+        return False
+    could_be_text = answer not in ("true", "false") and _ASKS_FOR_MORE.search(asked.question)
+    return bool(_OPENS_A_YES_OR_NO.search(asked.question)) and not could_be_text
 
 
 def _doubts(open_rows: Sequence[Asked]) -> Iterator[str]:

@@ -54,6 +54,9 @@ def image_cells(row: TableRow) -> list[ImageCell]:
     last = max(
         (n for n, value in numbered.items() if value and n <= MOST_NUMBERED_IMAGES), default=0
     )
+    is_one_of_several = row.value(*IMAGE) and not (row.listed(*IMAGE) or numbered.get(1))
+    if last and (is_one_of_several or (numbered.get(0) and not row.value(*IMAGE))):
+        raise row.error("number its image columns from image_1, or list them in 'columns.image'")
     if last and not row.value(*IMAGE):
         values = (numbered.get(number) for number in range(1, last + 1))
         return [_cell(value, is_path=False) if value else ImageCell("") for value in values]

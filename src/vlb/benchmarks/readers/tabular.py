@@ -11,6 +11,7 @@ from vlb.benchmarks.core.definition import Definition
 from vlb.benchmarks.readers import columns
 from vlb.benchmarks.readers.bad_rows import BadRows
 from vlb.benchmarks.readers.columns import ANSWER, CATEGORY, GROUP, ID, QUESTION
+from vlb.benchmarks.readers.habits import with_listed_options
 from vlb.benchmarks.readers.reading import Reading, sample_at
 from vlb.benchmarks.readers.table_answers import Asked, Conventions
 from vlb.benchmarks.readers.table_images import (
@@ -28,7 +29,7 @@ from vlb.records import Sample
 from vlb.registry import BENCHMARKS
 from vlb.scoring.items import LETTERED
 from vlb.store.files import files_under
-from vlb.store.tables import NoHeader, TableRow, read_table
+from vlb.store.tables import NoHeader, TableRow, read_table, unread_sheets_note
 
 _ROWS_TO_RECOGNISE = 200
 _GENERIC = "generic"
@@ -66,6 +67,7 @@ def read_tables(files: Sequence[Path], folder: Path, settings: TableImport) -> R
         bad.refuse()
     if not samples:
         raise VlbError(f"{table.name}: no row has an image")
+    notes += filter(None, map(unread_sheets_note, files))
     if bad.problems:
         counts["bad rows skipped"] = len(bad.problems)
         notes.append(
@@ -74,6 +76,8 @@ def read_tables(files: Sequence[Path], folder: Path, settings: TableImport) -> R
 
     definition = table.definition
     linked = definition.checked(link_rotations(samples), table.name)
+    if len(linked) < len(samples):
+        counts["rows that the benchmark does not score"] = len(samples) - len(linked)
     if settings.circular and not any(sample.rotation for sample in linked):
         linked = list(with_rotations(linked))
     if not settings.protocol:
@@ -128,7 +132,8 @@ class _Table:
         """In the usual columns. None keeps the place of a bad row."""
         for row in self._renamed_rows(on_bad_row):
             try:
-                yield self.definition.normalised(row)
+                has_choices = self.definition.has_choices
+                yield self.definition.normalised(with_listed_options(row) if has_choices else row)
             except VlbError as error:
                 on_bad_row(error)
                 yield None
@@ -170,7 +175,8 @@ def _entries(table: _Table, bad: BadRows) -> tuple[list[Entry], set[str], Counte
                 embedded |= {cell.name for cell in cells if cell.data}
                 light = [replace(cell, data=None) for cell in cells]
                 entry = Entry(without_image_data(row), position, light)
-                entries += [entry] if entry.id else []
+                _ = entry.id  # A malformed one makes a bad row.
+                entries.append(entry)
     table.check_columns(entries)
     return entries, embedded, counts
 

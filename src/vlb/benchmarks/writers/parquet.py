@@ -20,6 +20,7 @@ from vlb.benchmarks.writers.flat import (
 )
 from vlb.benchmarks.writers.lmms_task import own_rule_note, write_task
 from vlb.config.prompt import Prompt
+from vlb.errors import VlbError
 from vlb.grouping import batches
 from vlb.inference.prompts import render
 from vlb.inference.styles import style_for
@@ -36,6 +37,11 @@ _UNKNOWN = "unknown"
 _ROWS_PER_GROUP = 100
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 _DATA = "data/test-00000-of-00001.parquet"
+
+
+def check_card_is_ours(folder: Path) -> None:
+    if (folder / "README.md").exists() and not (folder / _DATA).exists():
+        raise VlbError(f"the export would replace {folder / 'README.md'}; name another folder")
 
 
 def write_parquet(benchmark: Benchmark, folder: Path) -> None:

@@ -24,6 +24,11 @@ _ENGLISH = word_set(
     "describe find calculate compute determine identify select choose solve given name true "
     "image picture following please answer here may label"
 )
+# Their languages share words such as "image" and "is" with English.
+_FOREIGN = word_set(
+    "le la les un une des du dans sur cette ce est quel quelle pour de het een van welke zijn op "
+    "der die das ein eine ist im dem welche wie el los las una es en que del esta cual il di che"
+)
 
 
 def language_of(sample: Sample) -> Language | None:
@@ -35,6 +40,8 @@ def language_of(sample: Sample) -> Language | None:
     asked = words(sample.text)
     if len(_HAN.findall(sample.text)) > len(asked):
         return "Chinese"
+    if len(_FOREIGN.intersection(asked)) > max(1, len(_ENGLISH.intersection(asked))):
+        return None
     if not _ENGLISH.isdisjoint(words(text)):
         return "English"
     return "Chinese" if _HAN.search(text) else None

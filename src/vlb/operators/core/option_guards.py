@@ -8,11 +8,12 @@ from vlb.records import Sample
 from vlb.scoring.replies.matching import same_answer
 
 CATCH_ALL = any_of(
-    r"^\W*(?:none|neither|nothing|both|all|either|any|others?|unknown|unclear|unsure|n/?a)\W*$",
+    r"^\W*(?:none|neither|nothing|both|all|either|any|unknown|unclear|unsure|n/?a)\W*$",
+    r"^\W*others?(?: answers?)?\W*$",
     r"^\W*(?:none|neither)\b|\b(?:none|neither|all|any|both) (?:of )?(?:these|them|those)\b",
     r"\b(?:all|none|both) (?:\w+ ){0,3}(?:options?|choices?|answers?|statements?|correct)\b",
     r"\b(?:can ?not|can't|unable to|impossible to|hard to) (?:be )?"
-    r"(?:determin|tell|judg|answer|say|know|infer|decid)",
+    r"(?:determin|tell|judg|answer|say|know|infer|decid|predict)",
     r"\b(?:not enough|insufficient) (?:information|data)|\bnot (?:sure|specified|given)\b"
     r"|\b(?:don't|do not) know\b|\bno (?:correct|right) answer|\bsomething else\b",
     r"都不|均不|都对|都是|都正确|无法|不能(?:确定|判断)|不确定|不知道|其他|其它|^(?:无|没有)。?$",
