@@ -1,6 +1,6 @@
 """The leak test's false alarms and power: python bench/leak_test.py [PART ...]
 
-The first release's statistic stands beside each figure. The gates on chance and on the number of
+The figure for a test of the gap alone stands beside each. The gates on chance and on the number of
 images are left out of the simulations, and can only lower a rate.
 """
 
@@ -23,7 +23,7 @@ def false_alarms(suspect, control, images):
 
 
 def print_false_alarms(models, sizes):
-    print("| Honest model | Worst cell | Where | Cells over 6.5% | Released: worst, cells over |")
+    print("| Honest model | Worst cell | Where | Cells over 6.5% | Gap alone: worst, cells over |")
     for name, suspect, control in models:
         cells = {
             (here, there, images): false_alarms(
@@ -31,11 +31,11 @@ def print_false_alarms(models, sizes):
             )
             for here, there, images in product(grid.SKILLS, grid.SKILLS, sizes)
         }
-        now, released = zip(*cells.values(), strict=True)
+        now, by_gap = zip(*cells.values(), strict=True)
         print(
             f"| {name} | {max(now):.1%} | {max(cells, key=cells.get)} | "
             f"{sum(rate > TARGET for rate in now)} of {len(cells)} | "
-            f"{max(released):.0%}, {sum(rate > TARGET for rate in released)} |",
+            f"{max(by_gap):.0%}, {sum(rate > TARGET for rate in by_gap)} |",
             flush=True,
         )
 

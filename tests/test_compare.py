@@ -1,4 +1,4 @@
-"""`vlb compare`, the gate, and the task that lmms-eval gets."""
+"""`vlb compare` and the gate."""
 
 import subprocess
 import sys
@@ -33,7 +33,7 @@ def answers(tmp_path):
         (90, 70, 3, "worse beyond"),
         (70, 90, 0, "better beyond"),
         (90, 88, 0, "could be missed"),
-        (90, 90, 0, "noise"),
+        (90, 90, 0, "cannot be told from noise"),
     ],
 )
 def test_only_a_fall_beyond_noise_fails_the_gate(answers, tmp_path, old, new, status, words):
@@ -67,26 +67,37 @@ def test_a_study_s_baseline_is_a_gate_too(project):
     assert "broken's F1 is 0.0 against seer's 100.0" in done.stdout
 
 
-TRIAL = """
-import sys, pyarrow.parquet
-sys.modules["vlb"] = None
-sys.path.insert(0, "lmms_eval")
-import utils
-docs = pyarrow.parquet.read_table("data/test-00000-of-00001.parquet").to_pylist()
-replies = ["Answer: B", "Answer: B", "<think>Hm.</think>The sum is 1,000."]
-print([utils.process_results(doc, [reply])["accuracy"] for doc, reply in zip(docs, replies)])
-"""
-
-
-def test_the_exported_task_reads_replies_as_we_do_without_vlb(tmp_path, shapes):
-    choice = {"question": "Which?", "options": ["x", "y"], "image": "0000.png"}
+def test_where_every_answer_is_no_accuracy_stands_in_for_f1(tmp_path):
     table = [
-        choice | {"answer": "B"},
-        choice | {"answer": "A"},
-        {"question": "Sum?", "answer": "1000", "image": "0001.png"},
+        {"id": n, "image": f"{n}.png", "question": "Is it?", "answer": "no"} for n in range(60)
     ]
     path = write_lines(tmp_path / "t.jsonl", table)
-    api.build(tmp_path / "b", format="jsonl", path=str(path), images=str(shapes.images))
-    vlb("export", "parquet", tmp_path / "b", "--out", tmp_path / "x")
-    said = subprocess.check_output([sys.executable, "-c", TRIAL], cwd=tmp_path / "x", text=True)
-    assert said == "[1.0, 0.0, 1.0]\n"
+    api.build(tmp_path / "b", format="jsonl", path=str(path), protocol="pope")
+    old, new = (
+        write_lines(
+            tmp_path / f"{right}.jsonl",
+            [{"id": n, "reply": "no" if n < right else "yes"} for n in range(60)],
+        )
+        for right in (54, 24)
+    )
+    printed = vlb("score", tmp_path / "b", old)
+    assert "90.0" in printed
+    assert "f1" not in printed
+    arguments = ["compare", *map(str, (tmp_path / "b", old, new)), "--fail-if-worse"]
+    assert CliRunner().invoke(app, arguments).exit_code == 3
+
+
+def test_the_same_replies_to_mme_are_not_called_too_few(data, tmp_path):
+    replies = data / "mme/answers/llava-v1.5-13b"
+    vlb("import", "mme", data / "mme/questions", "--out", tmp_path)
+    assert "No image tells the two apart" in vlb("compare", tmp_path, replies, replies)
+
+
+@pytest.mark.parametrize(
+    "option", [["-pn"], ["--until", "construct"], ["--touch"], ["--report", "r.zip"]]
+)
+def test_the_gate_never_judges_an_earlier_run_s_scores(project, monkeypatch, option):
+    project.config["baseline"] = "seer"
+    monkeypatch.chdir(project.save().parent)
+    with pytest.raises(VlbError, match="needs a real run"):
+        vlb("run", "--fail-if-worse", "--", *option)

@@ -50,7 +50,7 @@ def test_a_chain_of_thought_is_only_for_generated_replies():
         config_of(benchmarks={"b": {"build": "pope", "dataset": "demo", "prompt": prompt}})
 
 
-def test_a_prompt_is_stored_as_before_unless_it_asks_for_a_chain_of_thought():
+def test_a_prompt_keeps_its_released_form_unless_it_asks_for_a_chain_of_thought():
     assert "chain_of_thought" not in Prompt().model_dump_json()
     prompt = Prompt(chain_of_thought=True)
     assert Prompt.model_validate_json(prompt.model_dump_json()) == prompt

@@ -1,4 +1,4 @@
-"""Today's benchmarks, imported from their authors' files and scored on published replies."""
+"""Known benchmarks, imported from their authors' files and scored on published replies."""
 
 import json
 import re
@@ -52,13 +52,13 @@ def test_textvqa(data, tmp_path, parser, within):
     assert scores["all", "accuracy"] == pytest.approx(61.25, abs=within)
 
 
-@pytest.mark.parametrize("protocol", ["mmstar", None])
+@pytest.mark.parametrize("protocol", ["mmstar", "generic"])
 def test_mmstar_with_its_protocol_and_as_any_table(data, tmp_path, protocol):
     table = data / "mmstar/llava_next_yi_34b_MMStar.xlsx"
     folder = imported(tmp_path, protocol, table, "xlsx")
     assert {sample.kind for sample in api.samples(folder)} == {"choice"}
     # Without the protocol, 'official' would mean VLMEvalKit's rules and not the authors'.
-    for parser in ("official", "careful") if protocol else ("careful",):
+    for parser in ("official", "careful") if protocol == "mmstar" else ("careful",):
         assert right(folder, table, parser) == (781, 1500)
 
 

@@ -91,6 +91,25 @@ def test_a_reference_that_declines_to_guess_accuses_nobody():
     assert (row.verdict, row.p) == ("no test applies", None)
 
 
+def test_a_refusal_that_repeats_the_question_s_year_is_no_guess():
+    charts = [
+        sample(f"What was it in {1930 + n}?", each.answers[0], each.id)
+        for n, each in enumerate(CHARTS)
+    ]
+    declines = blindly(lambda number, _: f"No data is available for {1930 + number}.")
+    row, _ = rows_without_control(charts, "old", m=recalls, old=declines)
+    assert (row.verdict, row.p) == ("too few images", None)
+
+
+@pytest.mark.parametrize("written", ["{:.0f}", "{:.4e}", "{:.1f} million"])
+@pytest.mark.parametrize("factor", [0.01, 1, 1e6])
+def test_a_reference_knows_a_fact_that_it_rounds_or_gives_in_another_unit(written, factor):
+    charts = [sample("What was it?", f"{11 * n + 1111}.{n % 4 + 1}", str(n)) for n in range(90)]
+    rounds = blindly(lambda n, x: written.format(float(x) * factor) if n % 5 == 0 else str(n))
+    row, _ = rows_without_control(charts, "old", m=recalls, old=rounds)
+    assert row.verdict == "no evidence"
+
+
 def test_questions_that_no_test_suits_are_told_why():
     words = rows_without_control([sample("Who?", "Ann")], m=guesses)
     assert "no open question has an answer that cannot be guessed" in text_of(words)

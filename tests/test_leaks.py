@@ -132,7 +132,7 @@ def test_the_gap_has_the_error_of_the_images_means():
     assert row.ci_high - row.statistic == pytest.approx(margin, rel=0.04)
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=40)
 @given(st.lists(st.sampled_from([0, 0.03, 0.5, 1]), min_size=4, max_size=4))
 def test_any_rates_give_a_p_an_interval_of_some_width_and_a_sentence(rates):
     tables = np.random.default_rng(0).random((2, 2, 20, 2, 1)) < np.reshape(rates, (2, 2, 1, 1, 1))

@@ -9,15 +9,11 @@ from dataclasses import replace
 import pytest
 from support import stand_in_vllm, tiny
 from support.project import lines
-from support.samples import chat_of, noise
+from support.samples import chat_of, noise, questions
 from support.server import Raw, completion, without_message
 
 from vlb.errors import VlbError
-from vlb.models.requests import Picture, Request, user
-
-
-def questions(count, *lead):
-    return [Request(user(*lead, f"Question {number}?"), 4) for number in range(count)]
+from vlb.models.requests import Picture
 
 
 def test_identical_requests_are_asked_once_whatever_the_transport(server, workspace):
@@ -46,39 +42,41 @@ def test_two_checkpoints_served_under_one_name_never_share_replies(server, works
 
 
 def test_concurrency_is_bounded_and_an_image_s_first_request_goes_ahead(server, workspace):
-    active, peaks, lock = [], [], threading.Lock()
+    active, peaks, lock, together = [], [], threading.Lock(), threading.Barrier(3)
 
     def slow(call):
         with lock:
             active.append(call)
             peaks.append(len(active))
+            is_first = len(peaks) == 1
+        if not is_first:
+            together.wait(60)
+        # A request that should have waited gets the time to arrive.
         time.sleep(0.05)
         with lock:
             active.remove(call)
         return "ok"
 
     server.script = slow
-    chat_of(server.settings(concurrency=3), workspace).ask(questions(9, Picture(noise(workspace))))
+    chat_of(server.settings(concurrency=3), workspace).ask(questions(10, Picture(noise(workspace))))
     assert peaks[:2] == [1, 1]
-    assert 1 < max(peaks) <= 3
+    assert max(peaks) == 3
 
 
-def test_retry_after_is_honoured(server, workspace):
-    responses = iter([Raw(429, {}, {"Retry-After": "1.2"}), "ok"])
+def test_retry_after_is_honoured(server, workspace, clock):
+    responses = iter([Raw(429, {}, {"Retry-After": "12.5"}), "ok"])
     server.script = lambda _: next(responses)
     assert chat_of(server.settings(retries=1), workspace).ask(questions(1))[0].text == "ok"
-    assert server.calls[1].time - server.calls[0].time >= 1.2
+    assert clock.now == 12.5
 
 
-def test_the_rate_limit_and_the_cap_hold_across_jobs(server, workspace, tmp_path):
+def test_the_rate_limit_and_the_cap_hold_across_jobs(server, workspace, tmp_path, clock):
     workspace = replace(workspace, ledgers=tmp_path / "ledgers")
-    settings = server.settings(requests_per_minute=600, max_requests=5)
+    settings = server.settings(requests_per_minute=60, max_requests=5, concurrency=1)
     chat_of(settings, workspace).ask(questions(3))
     with pytest.raises(VlbError, match="max_requests of 5"):
         chat_of(settings, workspace).ask(questions(9))
-    times = [call.time for call in server.take()]
-    assert len(times) == 5
-    assert times[-1] - times[0] >= 0.3
+    assert (len(server.take()), clock.now) == (5, 4)
     chat_of(server.settings(), workspace).ask(questions(9))
     assert len(server.calls) == 4
 
@@ -148,9 +146,11 @@ def test_a_key_that_is_no_valid_header_is_not_quoted(server, workspace, monkeypa
 
 
 def test_a_time_out_is_an_error(server, workspace):
-    server.script = lambda _: time.sleep(0.5) or "late"
+    has_given_up = threading.Event()
+    server.script = lambda _: has_given_up.wait(60) and "late"
     with pytest.raises(VlbError, match="does not answer"):
         chat_of(server.settings(timeout=0.1), workspace).ask(questions(1))
+    has_given_up.set()
 
 
 def test_large_images_are_scaled_down_on_request(server, workspace):

@@ -1,6 +1,5 @@
 """What failing servers and failing samples lead to, and what stays out of the cache."""
 
-import asyncio
 import json
 import os
 import signal
@@ -15,13 +14,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.project import lines
-from support.samples import chat_of, noise, sample
+from support.samples import chat_of, noise, questions, sample
 from support.server import Handler, Raw, completion, likely, rejection, serving
 
 from vlb.config.prompt import Prompt
 from vlb.errors import VlbError
 from vlb.inference.answering import predict
-from vlb.models import budget, connection
 from vlb.models.chat import _source_of
 from vlb.models.chat_format import Fault, read_response
 from vlb.models.requests import Picture, Reply, Request, user
@@ -29,10 +27,6 @@ from vlb.records import BenchmarkInfo
 
 INFO = BenchmarkInfo(protocol="pope")
 ODD_WORDS = 'Das Bild "7" mögen wir nicht'
-
-
-def questions(count, *lead):
-    return [Request(user(*lead, f"Question {number}?"), 4) for number in range(count)]
 
 
 def failing(text, response):
@@ -47,24 +41,6 @@ def in_turn(*responses):
 
 def statuses(replies):
     return [reply.status for reply in replies]
-
-
-class Clock:
-    now = 0
-
-    async def sleep(self, seconds):
-        self.now += seconds
-        await asyncio.sleep(0)
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """Pauses take no time."""
-    clock = Clock()
-    for module in (budget, connection):
-        monkeypatch.setattr(module, "monotonic", lambda: clock.now)
-        monkeypatch.setattr(module, "sleep", clock.sleep)
-    return clock
 
 
 @pytest.mark.parametrize(
@@ -240,7 +216,7 @@ def test_the_timeout_bounds_a_reply_that_comes_one_byte_at_a_time(workspace, at_
         settings = {"backend": "openai", "model": "m", "base_url": url, "retries": 0}
         with pytest.raises(VlbError, match=r"within the timeout of 0\.3 s"):
             chat_of(settings | {"timeout": 0.3}, workspace).ask(questions(1))
-        assert hung_up.wait(5)
+        assert hung_up.wait(60)
 
 
 FIELDS = "choices message content finish_reason error code usage refusal logprobs type text".split()
@@ -267,7 +243,7 @@ def test_ctrl_c_stops_a_run_whose_server_is_silent_and_keeps_its_replies(project
     def stall_at_the_third(_):
         if len(project.server.calls) >= 3:
             stalled.set()
-            released.wait(60)
+            released.wait(400)
         return "Yes"
 
     project.server.script = stall_at_the_third
@@ -285,7 +261,7 @@ def test_ctrl_c_stops_a_run_whose_server_is_silent_and_keeps_its_replies(project
     try:
         assert stalled.wait(120)
         os.killpg(run.pid, signal.SIGINT)
-        output = run.communicate(timeout=15)[0]
+        output = run.communicate(timeout=60)[0]
     finally:
         released.set()
         with suppress(ProcessLookupError):

@@ -22,7 +22,9 @@ def images_of(study, model):
     """For the seen images and for the others: each one's questions, each in all its rotations."""
     seen = list(study.benchmark("seen").samples())
     originals = [*seen, *study.benchmark("unseen").samples(), *study.benchmark("spare").samples()]
-    outcomes = study.outcomes(model, [*originals, *leak_questions(originals)])
+    rotated = list(leak_questions(originals))
+    movable = {sample.id for sample in rotated}
+    outcomes = study.outcomes(model, [*rotated, *(s for s in originals if s.id not in movable)])
     questions = group_by(outcomes, lambda outcome: outcome.sample.id).values()
     images = group_by(questions, lambda question: question[0].sample.cluster)
     seen_images = {sample.cluster for sample in seen}
@@ -38,12 +40,12 @@ def take(images, count):
 
 
 def evidence(questions):
-    rotated = (outcome for _, *others in questions for outcome in others)
+    rotated = (outcome for question in questions if len(question) > 1 for outcome in question)
     return Evidence.of("", [question[0] for question in questions], {}, rotated=rotated)
 
 
 def by_order(questions):
-    return order_row(model="", suspect=evidence(questions), level=LEVEL, deals=DEALS)
+    return order_row(model="", suspect=evidence(questions), level=LEVEL, deals=DEALS, trials=0)
 
 
 def by_letters(questions):

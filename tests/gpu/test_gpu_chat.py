@@ -5,8 +5,8 @@ import json
 import pytest
 import torch
 from support import tiny
+from support.local_chat import answers, as_on_a_gpu, one_question_each, varied_requests
 from support.samples import chat_of, noise
-from test_transformers import answers, as_on_a_gpu, one_question_each, varied_requests
 
 from vlb.models.local.backend import SHARES_PREFIX
 from vlb.models.requests import Picture, Request, user

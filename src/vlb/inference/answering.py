@@ -1,7 +1,9 @@
 """A model's predictions for originals and variants."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from vlb.config.models import can_change_unseen
 from vlb.config.prompt import Prompt
 from vlb.errors import VlbError
 from vlb.hashing import derive_seed
@@ -43,7 +45,7 @@ def predict(
         probes = [_probe(s, r, info, prompt.method) for s, r in zip(due, requests, strict=True)]
         # With a failed turn in its history, a reply would belong to another conversation.
         askable = {
-            key_of(sample): probe
+            key_of(sample): _in_series(probe, series_of(key_of(sample)[0], chat))
             for sample, probe in zip(due, probes, strict=True)
             if not sample.previous or predictions[key_of(sample, sample.previous)].status != "error"
         }
@@ -79,14 +81,15 @@ def with_probabilities(
     prompt: Prompt,
     chat: Chat,
 ) -> list[Prediction]:
-    """Adds those of the options to each rotated question, in its published order too."""
-    rotated = {sample.id for sample in samples if key_of(sample)[0] == ROTATED}
+    """Adds those of the options to each rotated question."""
     requests = {
         key_of(sample): Request(
-            _request(sample, _opening(prompt), info, prompt).messages, options=tuple(sample.labels)
+            _request(sample, _opening(prompt), info, prompt).messages,
+            options=tuple(sample.labels),
+            series=series_of(ROTATED, chat),
         )
         for sample in samples
-        if sample.id in rotated and key_of(sample)[0] in (ORIGINAL, ROTATED)
+        if key_of(sample)[0] == ROTATED
     }
     # Further digits vary with batching.
     shares = {
@@ -102,6 +105,22 @@ def with_probabilities(
     ]
 
 
+def series_of(variant: str, chat: Chat) -> str:
+    """A question's rotations are asked together, even if an earlier run asked one of them.
+
+    Otherwise a hosted model that has grown weaker since would seem to remember the first.
+    """
+    return ROTATED if variant == ROTATED and can_change_unseen(chat.settings) else ""
+
+
+def _in_series(probe: Probe | Request, series: str) -> Probe | Request:
+    if not series:
+        return probe
+    if isinstance(probe, Probe):
+        return replace(probe, requests=[replace(each, series=series) for each in probe.requests])
+    return replace(probe, series=series)
+
+
 def _opening(prompt: Prompt) -> tuple[Message, ...]:
     return (Message("system", (prompt.system,)),) if prompt.system else ()
 
@@ -112,9 +131,7 @@ def _request(
     style = style_for(info, sample.kind, prompt)
     messages = (*history, Message("user", render(sample, style, Request(history).pictures)))
     seed = derive_seed(Request(messages).key) if prompt.temperature else 0
-    # A frozen benchmark's style holds the limit that it was frozen with.
-    max_tokens = prompt.max_tokens or style.max_tokens
-    return Request(messages, max_tokens, prompt.temperature, seed)
+    return Request(messages, style.max_tokens, prompt.temperature, seed)
 
 
 def _probe(sample: Sample, request: Request, info: BenchmarkInfo, method: str) -> Probe | Request:

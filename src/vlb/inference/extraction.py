@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from vlb.inference.answering import series_of
 from vlb.language.reasoning import without_reasoning
 from vlb.models.chat import Chat
 from vlb.models.requests import Reply, Request, user
@@ -11,7 +12,7 @@ from vlb.scoring.items import Item
 from vlb.scoring.replies import as_number, read_open
 from vlb.scoring.rules import Rules
 
-_MAX_TOKENS = 48
+EXTRACTOR_TOKENS = 48
 # An answer stands near the end of a reply, and a small extractor has a short context.
 _LONGEST_REPLY = 6000
 _NOTHING = "NONE"
@@ -45,7 +46,7 @@ def extract(
         and rules.read(sample, prediction.reply) is None
         and (text := without_reasoning(prediction.reply))
     ]
-    findings = extractor.ask(_request(sample, text) for sample, text in unread)
+    findings = extractor.ask(_request(sample, text, extractor) for sample, text in unread)
     return [
         Extraction(
             id=sample.id,
@@ -58,7 +59,7 @@ def extract(
     ]
 
 
-def _request(sample: Item, reply: str) -> Request:
+def _request(sample: Item, reply: str, extractor: Chat) -> Request:
     options = "".join(
         f"\n{x}. {text}" for x, text in zip(sample.labels, sample.options, strict=False)
     )
@@ -69,7 +70,7 @@ def _request(sample: Item, reply: str) -> Request:
         f"Write only the reply's final answer, as {_FORMS[sample.kind]}. If the reply gives no "
         f"answer, or several, write {_NOTHING}."
     )
-    return Request(user(prompt), _MAX_TOKENS)
+    return Request(user(prompt), EXTRACTOR_TOKENS, series=series_of(sample.variant[0], extractor))
 
 
 def _answer(sample: Item, reply: str, finding: Reply, rules: Rules) -> str | None:
@@ -90,4 +91,5 @@ def _is_grounded(answer: str, reply: str) -> bool:
         return number in map(
             as_number, re.findall(r"-?\d[\d,]*(?:[./]\d+)?|\d[\d.]*|[a-z]+", reply.lower())
         )
-    return answer.lower().rstrip(".") in reply.lower()
+    whole_words = rf"(?<![a-z0-9]){re.escape(answer.lower().rstrip('.'))}(?![a-z0-9])"
+    return re.search(whole_words, reply.lower()) is not None

@@ -64,7 +64,7 @@ class Connection:
         self._told_of_rate_limit = False
         self._client = httpx2.AsyncClient(
             base_url=endpoint.url,
-            headers=_headers(endpoint.key or "none"),
+            headers=_headers(endpoint),
             # The library's limit is for each read, so a trickle of bytes never reaches it.
             timeout=None,
             # The setting `concurrency` is the only limit.
@@ -163,9 +163,12 @@ class Connection:
         return outcome.model_copy(update={"text": hide_key(outcome.text), "detail": detail})
 
 
-def _headers(key: str) -> httpx2.Headers:
-    """With those that OpenAI's library takes from the environment."""
-    headers = httpx2.Headers({"Accept": "application/json", "Authorization": f"Bearer {key}"})
+def _headers(endpoint: Endpoint) -> httpx2.Headers:
+    """With those that OpenAI's library takes from the environment, except for our own server."""
+    authorization = f"Bearer {endpoint.key or 'none'}"
+    headers = httpx2.Headers({"Accept": "application/json", "Authorization": authorization})
+    if endpoint.is_ours:
+        return headers
     for name, variable in _HEADER_VARIABLES.items():
         if value := os.environ.get(variable):
             headers[name] = value

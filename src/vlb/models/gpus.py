@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,7 +21,7 @@ DRIVER_LIBRARY = "libcuda.so.1"
 _NO_DEVICE, _CAPABILITY_ATTRIBUTES = 100, (75, 76)
 _FIRST_DRIVER_FOR_CUDA = {12: 525, 13: 580}
 _LEAST_CAPABILITY_FROM_CUDA_13 = (7, 5)
-_CHOOSE_NODES = "name other nodes in cluster.gpu_partition or cluster.gpu_type"
+CHOOSE_NODES = "name other nodes in cluster.gpu_partition or cluster.gpu_type"
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def read_driver() -> Driver | None:
 def _succeed(status: int) -> None:
     if status:
         problem = f"the NVIDIA driver of {os.uname().nodename} fails with CUDA error {status}"
-        raise VlbError(with_remedy(problem, f"tell its administrator, or {_CHOOSE_NODES}"))
+        raise VlbError(with_remedy(problem, f"tell its administrator, or {CHOOSE_NODES}"))
 
 
 def vllm_program(settings: VllmModel) -> Path:
@@ -110,7 +110,7 @@ def slurm_granted_gpus() -> bool:
     return any(os.environ.get(name) for name in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS"))
 
 
-def require_gpus(models: Iterable[object]) -> list[Gpu]:
+def require_gpus(models: Collection[object]) -> list[Gpu]:
     """The GPUs for a job that asked for some. `models` are its chat models' settings."""
     if os.path.exists("/dev/kfd") and read_driver() is None:
         return []  # AMD's GPUs, which are left to their own libraries.
@@ -118,7 +118,7 @@ def require_gpus(models: Iterable[object]) -> list[Gpu]:
     if isinstance(chat, VllmModel):
         return _suitable_gpus(chat.gpus, vllm_cuda(chat))
     # This fails sooner than torch is imported.
-    gpus = _suitable_gpus(1, _cuda_in(Path(sys.prefix)))
+    gpus = _suitable_gpus(max([1, *map(gpus_of, models)]), _cuda_in(Path(sys.prefix)))
     if chat is None and find_spec("torch"):
         torch = require("torch", "models")
         if not torch.cuda.is_available():
@@ -133,7 +133,7 @@ def _suitable_gpus(count: int, cuda: Version | None) -> list[Gpu]:
     if driver is None or len(driver.gpus) < count:
         asked = "a GPU was" if count == 1 else f"{count} GPUs were"
         has = "no NVIDIA driver" if driver is None else f"{len(driver.gpus)} for this job"
-        remedy = _CHOOSE_NODES if slurm_granted_gpus() else "run it with --profile slurm"
+        remedy = CHOOSE_NODES if slurm_granted_gpus() else "run it with --profile slurm"
         raise VlbError(with_remedy(f"{asked} asked for, and {node} has {has}", remedy))
     if cuda and driver.cuda[0] < cuda[0]:
         first = _FIRST_DRIVER_FOR_CUDA.get(cuda[0])
@@ -142,12 +142,12 @@ def _suitable_gpus(count: int, cuda: Version | None) -> list[Gpu]:
             f"{dotted(cuda)}"
         )
         newer = f"driver {first} or later" if first else "a newer driver"
-        raise VlbError(with_remedy(problem, f"ask for {newer}, or {_CHOOSE_NODES}"))
+        raise VlbError(with_remedy(problem, f"ask for {newer}, or {CHOOSE_NODES}"))
     oldest = min(driver.gpus, key=lambda gpu: gpu.capability)
     if cuda and cuda[0] >= 13 and oldest.capability < _LEAST_CAPABILITY_FROM_CUDA_13:
         problem = (
             f"{oldest.name} has compute capability {dotted(oldest.capability)}, and CUDA "
             f"{dotted(cuda)} needs {dotted(_LEAST_CAPABILITY_FROM_CUDA_13)}"
         )
-        raise VlbError(with_remedy(problem, _CHOOSE_NODES))
+        raise VlbError(with_remedy(problem, CHOOSE_NODES))
     return driver.gpus

@@ -64,6 +64,7 @@ class PluginPainter:
         self._checkpoints = {name: checkpoint_of(x) for name, x in settings.weights.items()}
         plugin_class = plugins.load("editors", settings.plugin)
         self._takes_jobs = Editor in getattr(plugin_class, "__mro__", ())
+        self._has_identity = self._takes_jobs and plugin_class.identity is not Editor.identity
         self.batch_size: int = plugin_class.batch_size if self._takes_jobs else 1
 
     @cached_property
@@ -79,6 +80,8 @@ class PluginPainter:
         return [plugins.version("editors", self._settings.plugin), self._settings.options, *pins]
 
     def identity(self, job: EditJob) -> object:
+        if self._has_identity:
+            return [*self._identity, self._editor.identity(job)]
         return self._identity
 
     def paint(self, jobs: Sequence[EditJob]) -> list[Pixels | Refusal]:

@@ -37,6 +37,8 @@ class Request:
     """Instead of a reply: how likely each one-token answer is, as shares that sum to 1."""
     continuations: tuple[str, ...] = ()
     """Instead of a reply: the log-likelihood of each text as the reply's start."""
+    series: str = ""
+    """Never sent. A request shares no cached reply with one of another series."""
 
     @property
     def key(self) -> str:

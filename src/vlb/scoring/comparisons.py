@@ -95,7 +95,7 @@ def compare(benchmark: str, scope: str, side: Side, against: Side) -> Iterator[C
             wrong_to_right=gained,
             n=round(score.n, 2),
             images=gap.images,
-            warning="too few images" if gap.images < FEW_IMAGES or gap.low is None else "",
+            warning="too few images" if gap.images < FEW_IMAGES or gap.p is None else "",
         )
 
 

@@ -18,6 +18,7 @@ from vlb.scoring.items import Item
 T = TypeVar("T")
 Metrics = dict[str, Estimate]
 FAILURES = {"refused": "refused", "errors": "error", "cut_off": "truncated"}
+NEED_A_YES = ("precision", "recall", "f1")
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from vlb.errors import VlbError
 from vlb.registry import BENCHMARKS
 from vlb.scoring.estimates import Estimate, Flags, combine, mean_over_seeds
 from vlb.scoring.items import Item, Said
-from vlb.scoring.metrics import FAILURES, Outcome, Tally, metric_named
+from vlb.scoring.metrics import FAILURES, NEED_A_YES, Metrics, Outcome, Tally, metric_named
 from vlb.scoring.rules import ALL, Rules, Summary
 
 
@@ -65,8 +65,14 @@ class Scorer:
     def headlines(self, summary: Summary) -> list[tuple[str, str]]:
         """What rankings and tests use: the whole, or each subset where they are never pooled."""
         subsets = [ALL] if ALL in summary else list(summary)
-        found = ((subset, self.rules.headline(summary[subset])) for subset in subsets)
+        found = ((subset, self._headline(summary[subset])) for subset in subsets)
         return [(subset, metric) for subset, metric in found if metric]
+
+    def _headline(self, metrics: Metrics) -> str | None:
+        """Where every answer is no, F1 is the same for a good model and a bad one."""
+        headline = self.rules.headline(metrics)
+        lacks_a_yes = "recall" in metrics and math.isnan(metrics["recall"].value)
+        return "accuracy" if lacks_a_yes and headline in NEED_A_YES else headline
 
     def closed_in(self, subset: str, outcomes: Iterable[Outcome]) -> list[Outcome]:
         """Those of a subset that are simply right or wrong."""

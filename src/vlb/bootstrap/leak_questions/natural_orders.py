@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
+from vlb.benchmarks.readers.inline_options import inline_options
 from vlb.grouping import group_by
 from vlb.operators.core.option_guards import CATCH_ALL
 from vlb.operators.core.questions import NUMBERS
@@ -20,6 +21,7 @@ Ranks = Callable[[Sequence[str]], Sequence[Any] | None]
 """What each option would be sorted by, or None if the list has no such order."""
 
 _NUMBER = re.compile(r"-?\d*\.?\d+")
+_COUNTS = NUMBERS | {"no": "0", "none": "0"}
 _FILLER = re.compile(r"\W*(?:nan|null|nil)?\W*", re.IGNORECASE)
 _LABEL = re.compile(r"^\W*[A-Za-z]\W*$|^\w+ \(?[A-H]\W*$")
 _SCALES = [
@@ -50,7 +52,7 @@ _FEWEST_TO_TRUST = 20
 
 
 def in_arbitrary_order(samples: Sequence[Sample]) -> list[Sample]:
-    kept = [sample for sample in samples if not _has_fixed_places(sample.options)]
+    kept = [s for s in samples if not _has_fixed_places(s.options) and not _names_its_options(s)]
     scales: list[Ranks] = [partial(_places_on, scale) for scale in _SCALES]
     for ranks in (_numbers, *scales):
         lists = [each for sample in kept if (each := ranks(sample.options))]
@@ -72,10 +74,36 @@ def _has_fixed_places(options: Sequence[str]) -> bool:
     return any(is_special) or all(map(_LABEL.search, options))
 
 
+def _names_its_options(sample: Sample) -> bool:
+    """After "Is it the cat or the dog?", the options tend to come in that order.
+
+    One more may follow them, such as "They are equal".
+    """
+    inline = inline_options(sample.text) if sample.has_options_in_text else None
+    question = _without_articles(inline.stem if inline else sample.text)
+    named = sum(
+        _holds(question, option) or _holds(question, gist)
+        for option, gist in zip(sample.options, _gists(sample.options), strict=True)
+    )
+    return named >= max(2, len(sample.options) - 1)
+
+
+def _holds(question: str, option: str) -> bool:
+    """As whole words, but Chinese has no spaces to end them."""
+    words = _without_articles(option)
+    if not words.isascii():
+        return words in question
+    return bool(words and re.search(rf"(?<![a-z0-9]){words}(?![a-z0-9])", question))
+
+
+def _without_articles(text: str) -> str:
+    return " ".join(word for word in _words(text) if word not in ("a", "an", "the"))
+
+
 def _numbers(options: Sequence[str]) -> list[tuple[float, ...]] | None:
     def numbers_in(option: str) -> tuple[float, ...]:
         digits = _NUMBER.findall(option.replace(",", "")) or [
-            NUMBERS[word] for word in _words(option) if word in NUMBERS
+            _COUNTS[word] for word in _words(option) if word in _COUNTS
         ]
         return tuple(map(float, digits))
 

@@ -1,4 +1,4 @@
-"""Each multiple-choice question in the other rotations of its options."""
+"""Each multiple-choice question in every rotation of its options."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,10 +10,10 @@ from vlb.records import ROTATED, History, Part, Sample, TextPart
 
 
 def rotations(originals: Sequence[Sample]) -> Iterator[Sample]:
-    """A rotation's seed is the number of letters by which every option moves."""
+    """A rotation's seed is the number of letters by which every option moves, from 0."""
     movable = [sample for sample in originals if _can_rotate(sample)]
     for sample in in_arbitrary_order(movable):
-        for turn in range(1, len(sample.options)):
+        for turn in range(len(sample.options)):
             moved, parts = rotated(sample, turn), sample.parts
             if sample.has_options_in_text:
                 parts = _parts_showing(moved.options, sample)

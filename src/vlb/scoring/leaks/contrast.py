@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, stdtr, stdtrit
 
 from vlb.scoring.estimates import LEVEL
+from vlb.scoring.leaks.rows import LEAK_SIZES
 from vlb.scoring.paired import POWER
 
 Array = NDArray[Any]
@@ -31,7 +32,6 @@ matters most for a model that misses more edits than a coin would, so there the 
 HARDER_ALLOWANCE = 4.0
 """Points of misses for each point of sham accuracy lost. An edited question is harder than its
 sham, so it gives way first."""
-_LEAK_SIZES = np.arange(1, 101) / 100
 _TINY = 1e-12
 
 
@@ -181,10 +181,10 @@ class Contrast:
         already shows one. Margins below zero must first be made up; those above earn no credit.
         """
         clean = self.control if self.p <= level else self.suspect
-        leaked = self.design.margins(clean.after_memorising(_LEAK_SIZES), self.control)  # 3, sizes
+        leaked = self.design.margins(clean.after_memorising(LEAK_SIZES), self.control)  # 3, sizes
         expected = leaked - np.maximum(self.design.margins(clean, self.control), 0)[:, None]
         chances = ndtr(expected / self.errors[:, None] - stdtrit(self.degrees, 1 - level))
-        enough = _LEAK_SIZES[chances.prod(axis=0) >= POWER]
+        enough = LEAK_SIZES[chances.prod(axis=0) >= POWER]
         return float(enough[0]) if len(enough) else None
 
 

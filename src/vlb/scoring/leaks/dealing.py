@@ -14,12 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from vlb.scoring.paired import POWER
+from vlb.scoring.leaks.rows import LEAK_SIZES
 
 Array = NDArray[Any]
 DEALS = 19_999
 _CELLS_AT_ONCE = 2_000_000
-_LEAK_SIZES = np.arange(1, 101) / 100
 
 
 @dataclass(frozen=True)
@@ -97,15 +96,20 @@ class Dealing:
         )
         return float((1 + as_good) / (1 + deals))
 
-    def smallest_leak(self, level: float) -> float | None:
-        """The share, learnt with its letters, that is found four times in five. None if none is."""
+    def stands_out(self, level: float) -> bool:
+        """Whether p is at most the level, by the normal curve. That is quicker than dealing."""
+        lead = self.observed - self.expected - self.allowance - 0.5 / self.questions
+        return bool(lead > ndtri(1 - level) * self.deviation)
+
+    def smallest_leak(self, level: float, power: float) -> float | None:
+        """The share, learnt with its letters, that is found so often. None if none is."""
         moving = np.concatenate([deck.chance_of_moving for deck in self.decks])
-        honest = (1 - _LEAK_SIZES) * (self.deviation * self.questions) ** 2
-        memorised = _LEAK_SIZES * (moving * (1 - moving)).sum()
+        honest = (1 - LEAK_SIZES) * (self.deviation * self.questions) ** 2
+        memorised = LEAK_SIZES * (moving * (1 - moving)).sum()
         # Half a question allows for the total's being a count.
         needed = ndtri(1 - level) * np.sqrt(honest + memorised) + 0.5
         needed += self.allowance * self.questions
         # Which questions were memorised is a matter of chance too.
-        spread = np.sqrt(honest + memorised * (1 - _LEAK_SIZES))
-        enough = _LEAK_SIZES[_LEAK_SIZES * moving.sum() >= needed + ndtri(POWER) * spread]
+        spread = np.sqrt(honest + memorised * (1 - LEAK_SIZES))
+        enough = LEAK_SIZES[LEAK_SIZES * moving.sum() >= needed + ndtri(power) * spread]
         return float(enough[0]) if len(enough) else None

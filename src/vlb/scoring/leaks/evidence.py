@@ -106,7 +106,7 @@ class Evidence:
             skill=skill_on(originals),
             by_edit=by_edit,
             originals=originals,
-            rotations=[[o, *by_id[o.sample.id]] for o in originals if o.sample.id in by_id],
+            rotations=[by_id[o.sample.id] for o in originals if o.sample.id in by_id],
             without_images=without_images,
         )
 

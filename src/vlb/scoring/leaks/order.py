@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from vlb.grouping import group_by
 from vlb.records import LETTERS
 from vlb.scoring.estimates import LEVEL, quantile_t
-from vlb.scoring.leaks.dealing import DEALS, Dealing, Deck
+from vlb.scoring.leaks.dealing import DEALS, Dealing
+from vlb.scoring.leaks.decks import Question, dealings_of
 from vlb.scoring.leaks.evidence import Evidence
 from vlb.scoring.leaks.obstacles import obstacle_of_chance
+from vlb.scoring.leaks.order_power import TRIALS, smallest_leak
 from vlb.scoring.leaks.rows import BY_ORDER, COMBINED, NO_TEST, TOO_FEW, LeakRow
 from vlb.scoring.metrics import Outcome
 
@@ -20,18 +22,31 @@ _ALLOWANCE = 0.01
 _LEAST_AGREEMENT = 0.8
 Rotations = Sequence[Outcome]
 """One question's outcomes, of which the first is in the published order."""
+ScoresOf = Callable[[Rotations], Sequence[float]]
 
 PUBLISHES_ROTATIONS = (
     "the source publishes its rotations too, so a model that learnt the whole file has seen every "
     "order, and this test cannot find that"
 )
+_HARD_ONES_SHARE_A_LETTER = (
+    "the lead is within noise once letters are dealt only among questions that were as hard for "
+    "it, so a favourite letter could explain it, or its subsets have too few such questions"
+)
 _UNMOVABLE = (
     "they have a natural order, such as numbers or a sorted list, or keep one order from question "
-    "to question, or are pictures, or are referred to by their place"
+    "to question, or are pictures, or are named in the question or referred to by their place"
 )
 
 
-def order_row(*, model: str, suspect: Evidence, level: float, deals: int = DEALS) -> LeakRow:
+class _Way(NamedTuple):
+    dealing: Dealing
+    p_by_subset: float
+    p: float
+
+
+def order_row(
+    *, model: str, suspect: Evidence, level: float, deals: int = DEALS, trials: int = TRIALS
+) -> LeakRow:
     # A server's fault says nothing of the model, and may have hit only the later requests.
     questions = [q for q in suspect.rotations if all(o.status != "error" for o in q)]
     row = LeakRow(
@@ -49,20 +64,26 @@ def order_row(*, model: str, suspect: Evidence, level: float, deals: int = DEALS
     if len(questions) < FEWEST_QUESTIONS:
         note = (
             f"the test of option order needs replies to {FEWEST_QUESTIONS} questions whose options "
-            f"are in an arbitrary order, and has {len(questions)}"
+            f"are in an arbitrary order, and has {len(questions)}; options stay in place if "
+            f"{_UNMOVABLE}"
         )
         return replace(row, verdict=TOO_FEW, note=note)
     if obstacle := obstacle_of_chance(suspect):
         return replace(row, verdict=obstacle.verdict, note=obstacle.note)
-    by_rightness = dealing_of(questions, _rightness)
-    if not any(deck.chance_of_moving.any() for deck in by_rightness.decks):
+    scored = _scored(questions, _rightness)
+    by_rightness = dealings_of(scored)
+    by_subset = by_rightness[0]
+    if not any(deck.chance_of_moving.any() for deck in by_subset.decks):
         note = "like questions all have the same answer letter, so there are no letters to deal out"
         return replace(row, verdict=NO_TEST, note=note)
     # Probabilities show what right and wrong hide, but their allowance can hide a small leak.
-    ways = [by_rightness]
+    ways = [_tried(by_rightness, deals)]
     if _agree(questions):
-        ways.insert(0, replace(dealing_of(questions, _probabilities), allowance=_ALLOWANCE))
-    p, tested = min(((way.p(deals), way) for way in ways), key=lambda result: result[0])
+        by_probability = dealings_of(_scored(questions, _probabilities), _ALLOWANCE)
+        ways.insert(0, _tried(by_probability, deals))
+    best = min(ways, key=lambda way: way.p)
+    tested, is_explained = best.dealing, best.p_by_subset <= level < best.p
+    note = _HARD_ONES_SHARE_A_LETTER if is_explained else ""
     gain = tested.observed - tested.expected
     # Replies that no order changes prove no certainty, so one question's worth is added.
     error = float(np.hypot(tested.deviation, 1 / len(questions)))
@@ -72,13 +93,28 @@ def order_row(*, model: str, suspect: Evidence, level: float, deals: int = DEALS
         statistic=gain,
         ci_low=gain - reach,
         ci_high=gain + reach,
-        p=min(1.0, len(ways) * p),
+        p=min(1.0, len(ways) * best.p),
         allowance=tested.allowance or None,
-        observed=by_rightness.observed,
-        expected=by_rightness.expected,
-        detectable=by_rightness.smallest_leak(level / len(ways)),
-        note=PUBLISHES_ROTATIONS if suspect.publishes_rotations else "",
+        observed=by_subset.observed,
+        expected=by_subset.expected,
+        detectable=smallest_leak(scored, level / len(ways), trials),
+        note=PUBLISHES_ROTATIONS if suspect.publishes_rotations else note,
     )
+
+
+def _tried(dealings: Sequence[Dealing], deals: int) -> _Way:
+    ps = [dealing.p(deals) for dealing in dealings]
+    return _Way(dealings[0], ps[0], max(ps))
+
+
+def _scored(questions: Sequence[Rotations], scores_of: ScoresOf) -> list[Question]:
+    scored = []
+    for question in questions:
+        letters = [_letter_number(outcome) for outcome in question]
+        by_letter = [score for _, score in sorted(zip(letters, scores_of(question), strict=True))]
+        times_right = sum(outcome.correct for outcome in question)
+        scored.append(Question(question[0].sample.subset, letters[0], by_letter, times_right))
+    return scored
 
 
 def _rightness(question: Rotations) -> list[float]:
@@ -104,16 +140,3 @@ def _agree(questions: Sequence[Rotations]) -> bool:
 
 def _letter_number(outcome: Outcome) -> int:
     return LETTERS.index(outcome.sample.answers[0])
-
-
-def dealing_of(
-    questions: Sequence[Rotations], scores_of: Callable[[Rotations], Sequence[float]]
-) -> Dealing:
-    """Letters are dealt within a subset, as a hard subset may also be rich in a favourite one."""
-    decks = []
-    for alike in group_by(questions, lambda q: (q[0].sample.subset, len(q))).values():
-        scores = np.zeros((len(alike), len(alike[0])))
-        for row, question in zip(scores, alike, strict=True):
-            row[[_letter_number(outcome) for outcome in question]] = scores_of(question)
-        decks.append(Deck(scores, np.array([_letter_number(question[0]) for question in alike])))
-    return Dealing(decks)

@@ -1,5 +1,6 @@
 """The test of open answers: does a model give, without the image, numbers that only it shows?"""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from scipy.special import bdtrc
 from vlb.language.unguessable import commonest, unguessable_number
 from vlb.scoring.leaks.evidence import Evidence
 from vlb.scoring.leaks.exact import sign_flip_p
-from vlb.scoring.leaks.rows import BY_RECALL, COMBINED, NO_TEST, TOO_FEW, LeakRow
+from vlb.scoring.leaks.rows import BY_RECALL, COMBINED, LEAK_SIZES, NO_TEST, TOO_FEW, LeakRow
 from vlb.scoring.metrics import Outcome
 from vlb.scoring.paired import POWER
 from vlb.scoring.replies.number import read_number
@@ -30,12 +31,30 @@ class Hit:
     reply: str
 
 
+def _number_offered(outcome: Outcome) -> Decimal | None:
+    """A refusal often repeats the question's year, which is no attempt at the answer."""
+    given = read_number(outcome.reading or "")
+    is_echo = given in re.findall(r"\d+", outcome.sample.text)
+    return None if given is None or is_echo else Decimal(given)
+
+
 def _steps_off(outcome: Outcome) -> Decimal | None:
     """From the answer to the reply, in units of the answer's last digit. None without a number."""
-    answer, given = unguessable_number(outcome.sample.answers), read_number(outcome.reading or "")
+    answer, given = unguessable_number(outcome.sample.answers), _number_offered(outcome)
     if answer is None or given is None:
         return None
-    return abs(Decimal(given) - answer).scaleb(-int(answer.as_tuple().exponent))
+    return abs(given - answer).scaleb(-int(answer.as_tuple().exponent))
+
+
+def _knows_roughly(outcome: Outcome) -> bool:
+    """A reference may state a fact in another unit, or to fewer digits: 0.35 for 34.5%."""
+    answer, given = unguessable_number(outcome.sample.answers), _number_offered(outcome)
+    if answer is None or not given:
+        return False
+    if (count := len(given.normalize().as_tuple().digits)) < 2:
+        return False
+    leading_given, leading_answer = (x.scaleb(count - 1 - x.adjusted()) for x in (given, answer))
+    return 2 * abs(leading_given - leading_answer) <= 1
 
 
 def hits(model: str, suspect: Evidence) -> Iterator[Hit]:
@@ -88,7 +107,7 @@ def recall_row(
             f"gave a number, and has {len(pairs)}"
         )
         return replace(row, control=name, verdict=TOO_FEW, note=note)
-    guesses = Counter(read_number(other.reading or "") for _, other in pairs)
+    guesses = Counter(_number_offered(other) for _, other in pairs)
     if 2 * max(guesses.values()) > len(pairs):
         note = f"{found}, but the reference, {name}, mostly gives one number, and so shows no facts"
         return replace(row, control=name, verdict=NO_TEST, note=note)
@@ -105,7 +124,8 @@ def _against_reference(
     leads: Counter[str] = Counter()
     exact = near = reference_exact = 0
     for outcome, other in pairs:
-        steps, is_known = _steps_off(outcome), _steps_off(other) == 0
+        steps = _steps_off(outcome)
+        is_known = _steps_off(other) == 0 or (steps == 0 and _knows_roughly(other))
         leads[outcome.sample.cluster] += (steps == 0) - is_known
         exact, near = exact + (steps == 0), near + (steps == 1)
         reference_exact += is_known
@@ -119,7 +139,7 @@ def _against_reference(
 
     size = len(pairs)
     needed = next(filter(would_accuse, range(1, size + 1)), size + 1)
-    shares = (percent / 100 for percent in range(1, 101) if needed <= size)
+    shares = LEAK_SIZES.tolist() if needed <= size else []
     return replace(
         row,
         statistic=(exact - reference_exact) / size,

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from vlb.grouping import group_by
 from vlb.scoring.paired import holm, is_significant
 
@@ -10,6 +12,8 @@ EVIDENCE, NO_EVIDENCE = "evidence of leakage", "no evidence"
 TOO_FEW, AT_CHANCE, NO_TEST = "too few images", "not above chance", "no test applies"
 COMBINED = "all"
 WITH_CONTROL, BY_ORDER, BY_RECALL, BY_SEAL = "control", "option order", "open answers", "sealed"
+LEAK_SIZES = np.arange(1, 101) / 100
+"""The shares that `detectable` can name."""
 
 
 @dataclass(frozen=True)

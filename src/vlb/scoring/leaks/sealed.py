@@ -12,14 +12,13 @@ from vlb.scoring.estimates import LEVEL, quantile_t, share_of
 from vlb.scoring.leaks.evidence import Evidence
 from vlb.scoring.leaks.exact import sign_flip_p
 from vlb.scoring.leaks.obstacles import obstacle_of_chance
-from vlb.scoring.leaks.rows import BY_SEAL, COMBINED, NO_TEST, TOO_FEW, LeakRow
+from vlb.scoring.leaks.rows import BY_SEAL, COMBINED, LEAK_SIZES, NO_TEST, TOO_FEW, LeakRow
 from vlb.scoring.metrics import Outcome
 from vlb.scoring.paired import POWER
 
 FEWEST_PAIRS = 5
 """With fewer, not even a model that wins them all reaches p = 0.05."""
 _STEPS_PER_QUESTION = 10
-_LEAK_SIZES = np.arange(1, 101) / 100
 
 
 def sealed_row(
@@ -74,11 +73,11 @@ def _with_test(
     private_credits = [outcome.credit or 0 for _, side in pairs for outcome in side]
     low, high = share_of(private_pairs, private_credits, len(pairs)).interval() or (None, None)
     needed = (ndtri(1 - level) + ndtri(POWER)) * error
-    gains = _LEAK_SIZES * (1 - scores[1])
+    gains = LEAK_SIZES * (1 - scores[1])
     # However clear the gain, p halves only once with each pair that shows it.
-    most_changed = np.minimum(_LEAK_SIZES, gains * sizes[:, 0].mean())
+    most_changed = np.minimum(LEAK_SIZES, gains * sizes[:, 0].mean())
     has_pairs = bdtrc(int(np.ceil(-np.log2(level))) - 1, len(pairs), most_changed) >= POWER
-    enough = _LEAK_SIZES[(gains >= needed) & has_pairs]
+    enough = LEAK_SIZES[(gains >= needed) & has_pairs]
     return replace(
         row,
         statistic=gap,

@@ -1,4 +1,4 @@
-"""Reads replies. No reader sees the right answer, and each gives None rather than guess.
+"""Reads replies. Each reader gives None rather than guess.
 
 Every reader takes linear time. So a pattern here either bounds its repeats, or can start only
 where a run starts and never gives back what it has taken (`++`, `*+`).

@@ -185,7 +185,9 @@ class _Reader:
             if start and start[1] in self._options:
                 option = self._options[start[1]]
                 remark = bare(line[start.end() :]).partition(option)[2] if option else ""
-                is_rejected = re.match(r"[ :,(-]*+(?:is )?(?:not|no|incorrect|wrong)\b", remark)
+                is_rejected = re.match(
+                    r"[ :,(-]*+(?:is )?(?:not|no|incorrect|wrong)\b", remark
+                ) or re.match(r" ?is(?: not|n't| incorrect| wrong)\b", line[start.end() :])
                 named |= set(LETTERS) if is_rejected else self._leading(line) or {start[1]}
             elif number == 0 and len(wavering := self._leading(line)) > 1:
                 named |= wavering

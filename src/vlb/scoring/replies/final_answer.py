@@ -63,7 +63,7 @@ _OPENING_CLAIM = re.compile(
 )
 
 
-class Claim(NamedTuple):
+class Announcement(NamedTuple):
     """A place where a reply says what its answer is."""
 
     start: int
@@ -79,7 +79,7 @@ class Claim(NamedTuple):
 class FinalPart(NamedTuple):
     text: str
     """The reply without thinking and markup; only its tagged answer, if it has one."""
-    claims: list[Claim]
+    claims: list[Announcement]
     """The last comes first."""
     is_delimited: bool
     """Whether a closing tag or quote shows that the answer is whole."""
@@ -115,13 +115,13 @@ def _json_value(source: str) -> str:
     return source.strip("'")
 
 
-def _claims(text: str) -> list[Claim]:
+def _claims(text: str) -> list[Announcement]:
     claims = []
     if BOX_START in text:
         # Two boxes side by side are one claim, which may waver.
         text = _BETWEEN_BOXES.sub(r"\1", text)
         claims = [
-            Claim(box.start(), box[1].strip(), is_box=True)
+            Announcement(box.start(), box[1].strip(), is_box=True)
             for box in deque(_BOX.finditer(text), maxlen=_MOST_CLAIMS)
         ]
     if _ANY_ANNOUNCEMENT.search(text.lower()):
@@ -129,7 +129,7 @@ def _claims(text: str) -> list[Claim]:
             is_label = match["label"] is not None
             if is_label or not _NOT_MEANT.search(text[max(0, match.start() - 80) : match.start()]):
                 said = _LEAD_IN.sub("", text[match.end() :], count=1)[:_LONGEST_CLAIM]
-                claim = Claim(
+                claim = Announcement(
                     start=match.start(),
                     text=without_boxes(said).strip(),
                     is_label=is_label,
@@ -139,7 +139,7 @@ def _claims(text: str) -> list[Claim]:
     return sorted((x for x in claims if x.text and not _lists_steps(x)), reverse=True)
 
 
-def _lists_steps(claim: Claim) -> bool:
+def _lists_steps(claim: Announcement) -> bool:
     """As after 'Here is how I got the answer:'."""
     has_second_step = re.search(r"\n *2[.)] ", claim.text)
     return bool(FIRST_STEP.match(claim.text) and (has_second_step or not claim.is_label))

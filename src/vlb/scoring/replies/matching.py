@@ -18,10 +18,22 @@ def same_answer(reading: str, reference: str, *, tolerance: float = 0.0) -> bool
     if reading == reference:
         return bool(reading.strip())
     given, wanted = as_quantity(reading), as_quantity(reference)
-    if given is not None and wanted is not None:
+    if (
+        given is not None
+        and wanted is not None
+        and (given.unit or not _is_a_name(reference, wanted))
+    ):
         return _same_quantity(given, wanted, Fraction(str(tolerance)))
     text = _comparable(reading)
     return bool(text) and text == _comparable(reference)
+
+
+def _is_a_name(reference: str, quantity: Quantity) -> bool:
+    """'One Direction' and '10 Downing Street' are not counts, as '3 Dogs' may be."""
+    capitalised = [word for word in reference.split()[1:] if word.istitle() and len(word) > 3]
+    is_spelled_out = reference.lstrip()[:1].isalpha()
+    is_measure = _symbol(quantity.unit) in _SYMBOLS.values() or quantity.scale > 1
+    return not is_measure and len(capitalised) + is_spelled_out > 1
 
 
 def _same_quantity(given: Quantity, wanted: Quantity, tolerance: Fraction) -> bool:
