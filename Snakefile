@@ -1,4 +1,4 @@
-# download -> construct -> plan -> generate -> judge -> select -> infer -> score -> report
+# fetch -> construct -> survey -> plan -> generate -> judge -> select -> infer -> score -> report
 
 from snakemake.utils import min_version
 

@@ -8,8 +8,8 @@ import sys
 from common import work
 from text_audit import built
 
-from vlb.audit.calibration import Result, check_names, rejection_table
-from vlb.audit.text_faults import text_trials
+from vlb.audit.calibration.rates import Result, check_names, rejection_table
+from vlb.audit.calibration.text_faults import text_trials
 from vlb.bootstrap.gates import checks_by, make_gates
 from vlb.config.bootstrap import Bootstrap
 from vlb.operators.core.cluster import clusters_of

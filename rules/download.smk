@@ -1,7 +1,8 @@
 rule fetch_weights:
     """Download a model, and pin the revision that every later job uses."""
     output:
-        layout.PIN,
+        # Snakemake would delete a plain output whenever the command changes, as under --sdm conda.
+        update(layout.PIN),
     log:
         "logs/fetch_weights/{checkpoint}.log",
     localrule: True

@@ -13,7 +13,7 @@ wildcard_constraints:
     corpus=one_of(study.corpora),
     part=one_of(study.corpus_parts),
     seed=r"\d+",
-    round="1|2",
+    round=one_of(map(str, layout.ROUNDS)),
 
 
 onstart:

@@ -112,6 +112,13 @@ def test_a_bad_certificate_is_refused_and_a_file_placed_by_hand_will_do(tmp_path
         assert fetch(site, tmp_path).read_bytes() == CONTENT
 
 
+def test_another_file_in_a_download_s_place_is_named_and_kept(site, tmp_path):
+    (tmp_path / "file").write_text("my own subset")
+    with pytest.raises(VlbError, match="does not match the checksum of the published file"):
+        fetch(site, tmp_path)
+    assert (tmp_path / "file").read_text() == "my own subset"
+
+
 def test_mirrors():
     assert mirrored("https://a.test/x/y", "http://m.test/") == "http://m.test/a.test/x/y"
     assert mirrored("https://a.test/x/y", {"https://a.test": "1", "https://a.test/x": "2"}) == "2/y"

@@ -129,6 +129,8 @@ def test_only_a_job_that_asked_for_a_gpu_needs_one(node, monkeypatch):
     local = {"backend": "transformers", "model": "org/model"}
     job_for(local).require_gpus()
     node(describe())
+    with pytest.raises(VlbError, match="8 GPUs were asked for"):
+        job_for(local | {"gpus": 8}).require_gpus()
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     for without in ({"device": "cpu"}, {"gpus": 0}):
         job_for(local | without).require_gpus()

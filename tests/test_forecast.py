@@ -1,5 +1,7 @@
 """What `vlb estimate` foresees of each recipe."""
 
+from pathlib import Path
+
 import pytest
 from support.bench import Bench
 from support.project import write_lines
@@ -73,3 +75,17 @@ def test_without_the_images_the_counts_still_stand(table, shapes):
     only, work = estimated(table, variants=["reframe"])
     assert "cannot read the image" in only.why_no_forecast
     assert work["model calls"] == 16
+
+
+def test_only_a_hosted_model_is_asked_the_published_order_again(table, tmp_path):
+    row = {"question": "Which?", "A": "owl", "B": "bat", "C": "cow", "answer": "A"}
+    row["image_path"] = min(Path(table["images"]).iterdir()).name
+    quiz = table | {"path": str(write_lines(tmp_path / "quiz.jsonl", [row]))}
+    models = {
+        "hosted": {"backend": "openai", "model": "m"},
+        "local": {"backend": "transformers", "model": "m"},
+    }
+    only, _ = estimated(quiz, variants=[], models=models, leak_tests={"b": None})
+    calls = {work.model: work.most for work in only.work}
+    # The local model is also asked for its probabilities in each of the three orders.
+    assert calls == {"hosted": 1 + 3, "local": 1 + 2 + 3}

@@ -35,7 +35,7 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def study(finished):
-    """As it was after its first run, whatever other tests have done to it."""
+    """As it was after its first run, but for the stamps of files that other tests changed."""
     project, root = finished
     _restore(root / "snapshot", root / "live")
     fresh = copy.copy(project)

@@ -155,7 +155,10 @@ def test_the_page_corrects_labels_without_showing_them(unreviewed, results_with,
         for name, old in unreviewed.answers.items()
         if name != unclear
     }
-    assert answers(results_with("benchmarks", votes)) == expected
+    results = results_with("benchmarks", votes)
+    assert answers(results) == expected
+    (info,) = results.glob("benchmarks/toy/benchmark.json")
+    assert "Votes on its labels changed it (labels corrected by" in info.read_text()
     assert ["no"] in [unreviewed.answers[name] for name in said_yes]
 
 

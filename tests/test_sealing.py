@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from support.leaks import evidence_on
@@ -26,7 +26,6 @@ from vlb.workflow.sealing import draw_halves
 IMAGES = 48
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
 @given(st.lists(st.integers(-9, 9), max_size=8))
 def test_the_p_is_that_of_all_signs(differences):
     sums = [np.dot(signs, differences) for signs in product((1, -1), repeat=len(differences))]
@@ -144,6 +143,17 @@ def test_a_draw_is_never_overwritten(author):
     with chdir(author.folder), pytest.raises(VlbError, match="only record of its draw"):
         vlb("freeze", "quiz", "--out", "again.zip", "--seal", "private.zip")
     assert not (author.folder / "again.zip").exists()
+    for sealing in ([], ["--seal", "other.zip"]):
+        with chdir(author.folder), pytest.raises(VlbError, match="only record of its draw"):
+            vlb("freeze", "quiz", "--out", "private.zip", *sealing)
+
+
+def test_variants_of_other_samples_are_not_frozen(author, tmp_path):
+    shutil.copytree(author.folder, tmp_path / "copy")
+    originals = tmp_path / "copy/results/benchmarks/quiz/samples.jsonl"
+    originals.write_text(originals.read_text().splitlines(keepends=True)[0])
+    with chdir(tmp_path / "copy"), pytest.raises(VlbError, match="is of other samples"):
+        vlb("freeze", "quiz", "--out", "stale.zip")
 
 
 def test_a_private_half_fits_only_its_own_release(author, tmp_path):
@@ -191,5 +201,9 @@ def test_a_model_that_learnt_the_public_half_gets_one_verdict_from_both_tests(au
     assert float(sealed["leak_free"]) == pytest.approx(known)
     assert {row["variant"] for row in rows(lab.results / "metrics.csv")} == {"original", "reframe"}
     predictions = lines(lab.results / "predictions/honest/public.jsonl")
-    assert sum(each["variant"] == "leak:rotated" for each in predictions) == 2 * len(learnt)
+    assert sum(each["variant"] == "leak:rotated" for each in predictions) == 3 * len(learnt)
     assert "A secret draw chose which half" in (lab.results / "report.html").read_text()
+    with chdir(lab.folder):
+        counts = re.findall(r"model calls +honest +(\d+)", vlb("estimate", "config.yaml"))
+    asked = [call for call in author.server.calls if call.body["model"] == "honest"]
+    assert sum(map(int, counts)) == len(asked)

@@ -1,3 +1,4 @@
+import csv
 import io
 import os
 import struct
@@ -110,6 +111,14 @@ def test_pruning_takes_old_entries_and_leaves_results_their_images(workspace, tm
     assert "a" in workspace.cache.shelf("replies", "model", "image")
 
 
+def test_pruning_spares_a_folder_that_only_looks_like_a_cache(tmp_path):
+    photograph = tmp_path / "data/v1/images/a.jpg"
+    photograph.parent.mkdir(parents=True)
+    photograph.write_text("mine")
+    assert "Deleted 0 files" in vlb("cache", tmp_path / "data", "--prune", 0)
+    assert photograph.exists()
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     def failing():
         yield "new"
@@ -150,10 +159,8 @@ def test_spreadsheet_text_is_no_formula_and_reads_back(tmp_path_factory, cells):
     path = tmp_path_factory.getbasetemp() / "cells.csv"
     write_csv(path, ["h"] * len(cells), [cells])
     assert list(read_own_csv(path)) == [cells]
-    assert (
-        not path.read_text().splitlines()[1].lstrip('"').startswith(("=", "+", "-", "@"))
-        or cells[0][:1] in '"'
-    )
+    _, written = csv.reader(path.read_text().splitlines())
+    assert [cell for cell in written if cell.startswith(("=", "+", "-", "@"))] == []
 
 
 @given(st.sets(st.text(max_size=3)), st.sets(st.text(max_size=3)))

@@ -1,9 +1,9 @@
 """Files as the first release wrote them, from a run on one toy image. They must keep opening."""
 
 import shutil
-from pathlib import Path
 
 from support.project import metrics, vlb
+from support.release import V1
 from support.samples import chat_of
 
 from vlb.audit.review.votes import Votes, grade_key, label_key, variant_key
@@ -15,7 +15,6 @@ from vlb.store.benchmark import Benchmark
 from vlb.store.bundles import Bundle
 from vlb.store.files import read_records
 
-V1 = Path(__file__).with_name("stored") / "v1"
 VARIANT = V1 / "results/variants/toy/V1+L4/seed0"
 
 

@@ -14,6 +14,8 @@ from support.project import ROOT, Project, lines, metrics, vlb, write_lines
 from support.server import Raw, ScriptedServer, looks_at_shapes
 
 from vlb.errors import VlbError
+from vlb.store.files import write_records
+from vlb.store.hub import Checkpoint, Pin
 from vlb.store.images import ImageStore
 
 MARKUP = "<script>alert(1)</script>"
@@ -66,8 +68,16 @@ def test_the_run_ends_with_the_table_the_caveats_and_the_report(finished):
     assert "warning: The judge 'seer' is also under test" in finished.output
     assert "only show the flow" in finished.output
     assert f"Report: {finished.results / 'report.html'}" in finished.output
+    assert "on fresh variants" in finished.output
+
+
+def test_a_reply_s_markup_reaches_the_page_as_text(finished):
     page = (finished.results / "report.html").read_text()
+    assert "alert(1)" in page
     assert MARKUP not in page
+
+
+def test_the_manifest_has_the_prompts(finished):
     prompts = json.loads((finished.results / "manifest.json").read_text())["prompts"]
     assert (
         prompts["toy"]["yes_no"]["template"]
@@ -271,3 +281,34 @@ def test_the_paper_s_study_is_under_a_thousand_jobs_with_gpus_where_needed(tmp_p
     assert [
         gpus[rule] for rule in ("plan", "judge", "generate", "infer_qwen2-vl", "construct", "score")
     ] == ["4", "2", "1", "1", "", ""]
+
+
+def test_a_local_model_that_nothing_uses_is_left_alone(project):
+    project.config["models"]["spare"] = {"backend": "transformers", "model": "org/unused"}
+    project.config["evaluate"] = ["seer"]
+    assert "fetch_weights" not in project.run("--dry-run")
+
+
+def test_a_pin_outlives_a_rerun_of_its_download(project, monkeypatch, tmp_path):
+    checkpoint, commit = Checkpoint("org/model"), "a" * 40
+    snapshot = tmp_path / "hub/models--org--model/snapshots" / commit
+    snapshot.mkdir(parents=True)
+    (snapshot / "model.safetensors").touch()
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    pin = project.folder / f"resources/models/{checkpoint.slug}.json"
+    write_records(pin, [Pin(source="org/model", revision=commit)])
+    project.config["models"] = {"m": {"backend": "transformers", "model": "org/model"}}
+    project.run("download", "--forceall")
+    assert lines(pin)[0]["revision"] == commit
+
+
+def test_another_workflow_s_figures_are_not_deleted(project):
+    (project.results / "figures").mkdir(parents=True)
+    (project.results / "figures/mine.pdf").touch()
+    assert "holds files that the report would delete" in project.run(fails=True)
+
+
+def test_a_config_among_snakemake_s_options_is_not_ignored():
+    with pytest.raises(VlbError, match="name the config before"):
+        vlb("run", "--", "--configfile", "other.yaml")

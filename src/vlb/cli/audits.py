@@ -76,7 +76,9 @@ def calibrate(
         str | None,
         typer.Option(help="An annotated POPE benchmark of the config; by default the first."),
     ] = None,
-    faults: Annotated[int, typer.Option(min=1, help="How many broken edits to plant.")] = 200,
+    faults: Annotated[
+        int, typer.Option(min=1, help="How many broken edits to plant; each kind gets an eighth.")
+    ] = 200,
     hide_annotations: Annotated[
         bool,
         typer.Option("--hide-annotations", help="Make the guards rely on the detector and SAM."),
@@ -84,7 +86,7 @@ def calibrate(
     out: Annotated[Path | None, typer.Option(help="A CSV of every check on every edit.")] = None,
 ) -> None:
     """Measure the guards, gates and judge on planted edits."""
-    from vlb.audit import calibration
+    from vlb.audit.calibration import rates
     from vlb.benchmarks.core.sources import Sources
     from vlb.config.frozen import Frozen
     from vlb.config.loading import load_config
@@ -115,13 +117,13 @@ def calibrate(
         sources.write(Path(scratch))
         built = Benchmark(Path(scratch))
         known = (list(built.samples()), list(built.scenes()), sources.cutouts(config.bootstrap))
-        results = calibration.calibrate(config, *known, workspace, faults, hide_annotations)
+        results = rates.calibrate(config, *known, workspace, faults, hide_annotations)
     rows = [
         (truth, kind, str(count), *(f"{100 * share:.1f}" for share in shares))
-        for truth, kind, count, shares in calibration.rejection_table(results)
+        for truth, kind, count, shares in rates.rejection_table(results)
     ]
-    title = "Percent rejected: lost if the edit is harmless or paraphrased, and else caught"
-    typer.echo(plain_table(title, ("edit", "kind"), ("n", *calibration.check_names(results)), rows))
+    title = "Percent rejected: lost if the edit is harmless, paraphrased or sound, and else caught"
+    typer.echo(plain_table(title, ("edit", "kind"), ("n", *rates.check_names(results)), rows))
     if out:
         header = ("edit", "kind", "unit", "check", "passed", "value", "reason")
         write_csv(

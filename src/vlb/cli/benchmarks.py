@@ -150,7 +150,9 @@ def score(
         write_rows(out, Row, scores.rows)
     first, info = scores.rows[0], benchmark.info()
     labels = ("subset",) if first.variant == "original" else ("scope", "subset")
-    table = score_table(f"{first.model} on {first.benchmark}", info.protocol, scores.rows, labels)
+    recipe = "" if first.variant == "original" else f", {first.variant}"
+    title = f"{first.model} on {first.benchmark}{recipe}"
+    table = score_table(title, info.protocol, scores.rows, labels)
     typer.echo("\n".join([table, *info.notes]))
     if scores.shortfall:
         typer.echo(scores.shortfall, err=True)
@@ -207,7 +209,7 @@ def export(
     out: Annotated[Path, typer.Option(metavar="PATH", help="A file for tsv, otherwise a folder.")],
 ) -> None:
     """Write a benchmark or a variant in another tool's format."""
-    from vlb.benchmarks.writers.parquet import write_parquet
+    from vlb.benchmarks.writers.parquet import check_card_is_ours, write_parquet
     from vlb.benchmarks.writers.tsv import write_tsv
     from vlb.registry import BENCHMARKS
     from vlb.store.benchmark import Benchmark
@@ -219,6 +221,8 @@ def export(
         raise VlbError(f"unknown format '{format_name}'; {did_you_mean(format_name, writers)}")
     if next(Benchmark(folder).samples(), None) is None:
         raise VlbError(f"{folder} has no samples")
+    if format_name == "parquet":
+        check_card_is_ours(out)
     if format_name == "tsv":
         write_tsv(Benchmark(folder), out)
     else:

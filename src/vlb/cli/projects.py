@@ -1,6 +1,7 @@
 """Commands that start and run a study."""
 
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -42,7 +43,7 @@ def run(
     ] = False,
 ) -> None:
     """Run the workflow in the current folder. CONFIG is config.yaml by default."""
-    from vlb.cli.console.running import run_snakemake
+    from vlb.cli.console.running import folder_of_whole_run, run_snakemake
     from vlb.config.loading import load_config
     from vlb.workflow.layout import workflow_root
 
@@ -50,19 +51,18 @@ def run(
     after_dashes = len(sys.argv) - sys.argv.index("--") - 1 if "--" in sys.argv else 0
     names_config = len(rest) > after_dashes and not rest[0].startswith("-")
     config = Path(rest.pop(0) if names_config else "config.yaml")
+    if any(other.resolve() != config.resolve() for other in _configs_among(rest)):
+        raise VlbError("name the config before any '--', as in: vlb run study.yaml")
     if not names_config and not config.exists():
         raise VlbError("there is no config.yaml here; name a config, or make one with: vlb init .")
     baseline = load_config(config).baseline
     if fail_if_worse and not baseline:
         raise VlbError(f"--fail-if-worse needs a 'baseline' in {config}")
     if fail_if_worse:
-        # Other targets, or a dry run, would leave an earlier run's scores to be judged.
-        if any(argument.startswith(("--dry", "-n")) for argument in rest):
-            raise VlbError("--fail-if-worse needs a real run")
         rest.insert(0, "all")
     if not any(argument.startswith(_SETS_PARALLELISM) for argument in rest):
         rest += ["--cores", "all"]
-    if not Path("slurm").exists():
+    if not any(Path("slurm").glob("*.yaml")):
         bundled = str(workflow_root() / "profiles" / "slurm")
         rest = [
             bundled
@@ -71,13 +71,23 @@ def run(
             for before, word in zip(["", *rest], rest, strict=False)
         ]
     ours = ["--snakefile", str(workflow_root() / "Snakefile"), "--configfile", str(config)]
+    scored_in = folder_of_whole_run([*rest, *ours]) if fail_if_worse else None
+    if fail_if_worse and scored_in is None:
+        # It would judge an earlier run's scores.
+        raise VlbError("--fail-if-worse needs a real run of every job")
     if status := run_snakemake([*rest, *ours], config, show_snakemake=show_snakemake):
         raise typer.Exit(status)
-    if fail_if_worse:
-        raise typer.Exit(_gate(baseline))
+    if scored_in:
+        raise typer.Exit(_gate(scored_in, baseline))
 
 
-def _gate(baseline: str | None) -> int:
+def _configs_among(arguments: list[str]) -> list[Path]:
+    """Snakemake would ignore them, as ours comes last."""
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    return [Path(word) for option, word in pairwise(words) if option.startswith("--configfile")]
+
+
+def _gate(folder: Path, baseline: str | None) -> int:
     from vlb.records import ORIGINAL
     from vlb.report import gate
     from vlb.scoring.comparisons import Comparison
@@ -86,7 +96,7 @@ def _gate(baseline: str | None) -> int:
 
     rows = [
         row
-        for row in read_rows(Path(COMPARISONS), Comparison)
+        for row in read_rows(folder / COMPARISONS, Comparison)
         if row.is_between_models and (row.against_model, row.variant) == (baseline, ORIGINAL)
     ]
     if not rows:

@@ -6,6 +6,7 @@ ignored, and where two files hold one key the first by name wins.
 """
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -17,6 +18,8 @@ from vlb.store.files import write_bytes
 from vlb.store.images import ImageStore
 
 FORMAT = "v1"
+# Under a kind's folder: a digest of the model or archive, or else the image store's layout.
+_OURS = re.compile(r"[0-9a-f]{32}/.+|[0-9a-f]{2}/(?:[0-9a-f]{64}\.\w+|\.[0-9a-f]{32}\.part)")
 
 
 class Shelf:
@@ -87,7 +90,10 @@ class Cache:
         return sorted(path.name for path in self.root.iterdir() if path.is_dir())
 
     def _files(self, kind: str) -> Iterable[Path]:
-        return (path for path in (self.root / kind).rglob("*") if path.is_file())
+        """Only ours, since a user may point at any folder that has a `v1`."""
+        folder = self.root / kind
+        files = (path for path in folder.rglob("*") if path.is_file())
+        return (path for path in files if _OURS.fullmatch(path.relative_to(folder).as_posix()))
 
     def usage(self, kind: str) -> tuple[int, int]:
         """Files and bytes."""

@@ -43,8 +43,14 @@ class Downloader:
         self, url: str, path: Path, checksum: str | None = None, shared: bool = False
     ) -> Path:
         """`checksum` is ALGORITHM:HEX. Other jobs may fetch a `shared` file at the same time."""
-        if path.exists() and _matches(path, checksum):
-            return path
+        if path.exists():
+            if _matches(path, checksum):
+                return path
+            # We never leave such a file, so it is the user's.
+            raise VlbError(
+                f"{path} does not match the checksum of the published file. Move it away to have "
+                "that downloaded, or read your copy with 'format', 'path' and 'protocol'"
+            )
         url = mirrored(url, self.mirror)
         path.parent.mkdir(parents=True, exist_ok=True)
         part = path.with_name(f".{path.name}{uuid.uuid4().hex if shared else ''}.part")

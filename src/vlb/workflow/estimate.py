@@ -9,10 +9,17 @@ from vlb.benchmarks.core.sources import Sources
 from vlb.bootstrap.leak_questions import leak_questions
 from vlb.config.bootstrap import RULES
 from vlb.config.frozen import Frozen
-from vlb.config.models import OpenAIModel, gives_probabilities, least_token_limit, prompt_for
+from vlb.config.models import (
+    OpenAIModel,
+    can_change_unseen,
+    gives_probabilities,
+    least_token_limit,
+    prompt_for,
+)
 from vlb.config.root import Config
 from vlb.errors import VlbError
 from vlb.hashing import seeded_order
+from vlb.inference.extraction import EXTRACTOR_TOKENS
 from vlb.inference.styles import style_for
 from vlb.memory import without_cycle_collection
 from vlb.operators.core.questions import question_of
@@ -27,7 +34,6 @@ from vlb.workflow.needs import Needs
 from vlb.workflow.specs import Target
 
 _CHARACTERS_PER_TOKEN, _CAPTION_TOKENS = 4, 40
-_EXTRACTOR_TOKENS = 48
 _PLANNER_TOKENS, _JUDGE_PROMPT_TOKENS = (250, 120), 120
 
 
@@ -253,12 +259,16 @@ def _testing(
         added = len(longest.template) - len(style.template) + len(prompt.system or "")
         read = tokens + added / _CHARACTERS_PER_TOKEN
         total = calls + len(further)
+        if not can_change_unseen(config.models[model]):
+            # The published order is then answered from the cache.
+            total -= len(set(rotated))
         if prompt.method == "generate" and gives_probabilities(config.models[model], prompt):
-            total += len(rotated) + len(set(rotated))
+            total += len(rotated)
         yield Work(name, "model calls", model, total, total, pictures, read, longest.max_tokens)
     if extractor := Needs(config).extractor(name):
-        most, read = calls * len(config.tested), tokens + style.max_tokens + _JUDGE_PROMPT_TOKENS
-        yield Work(name, "extractor calls", extractor, 0, most, 0, read, _EXTRACTOR_TOKENS)
+        most = (calls + len(further)) * len(config.tested)
+        read = tokens + style.max_tokens + _JUDGE_PROMPT_TOKENS
+        yield Work(name, "extractor calls", extractor, 0, most, 0, read, EXTRACTOR_TOKENS)
     if grader := Needs(config).grader(name):
         calls *= len(config.tested)
         yield Work(

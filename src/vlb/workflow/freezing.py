@@ -1,14 +1,17 @@
 """From a results folder to a bundle, or to a public and a private one."""
 
+import json
 import re
 import secrets
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
 
 from vlb.benchmarks.core.downloads import dataset_of
-from vlb.config.frozen import BundleHeader, Frozen, Seal
+from vlb.config.frozen import HEADER, BundleHeader, Frozen, Seal
 from vlb.config.root import Config
 from vlb.errors import VlbError
 from vlb.hashing import digest, sha256
@@ -80,6 +83,10 @@ class _Contents:
         is_kept, benchmark = has_cluster or (lambda _: True), self.benchmark
         for name, folder in [("benchmark", benchmark.folder), *self.variant_folders(self.recipes)]:
             samples = [s for s in read_records(folder / SAMPLES, Sample) if is_kept(s.cluster)]
+            if folder == benchmark.folder:
+                ids = {sample.id for sample in samples}
+            elif not ids.issuperset(sample.id for sample in samples):
+                raise VlbError(f"{folder} is of other samples; run the target 'variants' first")
             images.update(sha for sample in samples for sha in sample.image_hashes)
             add(f"{name}/{SAMPLES}", folder / SAMPLES, iter(samples))
             if folder != benchmark.folder:
@@ -128,7 +135,16 @@ def _with_images(records: Files, hashes: set[str], store: ImageStore) -> Files:
     return files
 
 
+def _refuse_to_replace_a_seal(path: Path) -> None:
+    with suppress(OSError, KeyError, ValueError, zipfile.BadZipFile):
+        with zipfile.ZipFile(path) as archive:
+            header = json.loads(archive.read(HEADER))
+        if isinstance(header, dict) and header.get("seal"):
+            raise VlbError(f"{path} is a private half, and the only record of its draw")
+
+
 def freeze(config: Config, name: str, out: Path) -> str:
+    _refuse_to_replace_a_seal(out)
     contents = _Contents(config, name, config.recipes(name))
     return write_bundle(out, contents.header(), contents.files(contents.benchmark.info()))
 
@@ -136,6 +152,7 @@ def freeze(config: Config, name: str, out: Path) -> str:
 def seal(config: Config, name: str, *, public: Path, private: Path) -> Sealed:
     if public.resolve() == private.resolve():
         raise VlbError("--out and --seal name the same file")
+    _refuse_to_replace_a_seal(public)
     if private.exists():
         raise VlbError(
             f"{private} exists, and is the only record of its draw. A second draw would also "

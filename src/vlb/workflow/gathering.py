@@ -1,7 +1,6 @@
 """Reads one benchmark's results for the report."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path, PurePath
 from typing import TypeVar
 
@@ -13,12 +12,13 @@ from vlb.records import ORIGINAL, Attempt, Sample, by_unit
 from vlb.report.cards import Album, Card
 from vlb.report.examples import Example, Examples, ShownReply, matched_pairs, shown_reply
 from vlb.report.meaningful import meaningful_comparisons, meaningful_rows
+from vlb.report.numbers import counted
 from vlb.report.results import Failure, Results, Yield
 from vlb.scoring.comparisons import Comparison
+from vlb.scoring.guessing import best_fixed_accuracy
 from vlb.scoring.items import item_of
 from vlb.scoring.leaks import LeakRow
 from vlb.scoring.leaks.recall import Hit
-from vlb.scoring.rules import Rules
 from vlb.scoring.table import Row, Scorer
 from vlb.store.files import read_record
 from vlb.store.spreadsheets import read_own_csv, read_rows
@@ -48,7 +48,7 @@ class Gatherer:
             self._own(layout.ROBUSTNESS, Row),
             [row for row in read_rows(scores(layout.LEAKS), LeakRow) if row.suspect == name],
             len({sample.cluster for sample in self._originals}),
-            _guessing(self._originals, self._scorer.rules),
+            best_fixed_accuracy(map(item_of, self._originals), self._scorer.rules),
             baseline=self._config.baseline,
             hits=self._own(layout.LEAK_HITS, Hit),
         )
@@ -117,21 +117,10 @@ class Gatherer:
             found = read_record(job.path(layout.MATCHES, benchmark=name, corpus=corpus), Search)
             skipped = f" ({found.unreadable:,} more could not be read)" if found.unreadable else ""
             results.corpora[corpus] = (
-                f"{corpus} has {found.searched:,} images{skipped}; a match is above "
+                f"{corpus} has {counted(found.searched, 'image')}{skipped}; a match is above "
                 f"{found.threshold} by {PurePath(settings.encoder.model).name}."
             )
             pairs[corpus] = list(
                 matched_pairs(found, settings.corpora[corpus], self._originals, album)
             )
         return pairs
-
-
-def _guessing(samples: Sequence[Sample], rules: Rules) -> float | None:
-    """Over the samples that accuracy is over, with one fixed answer for each kind of question."""
-    marked = [
-        s for s in samples if rules.pooled in (None, s.kind) and rules.has_verdict(item_of(s))
-    ]
-    counts = Counter((sample.kind, sample.answers[0]) for sample in marked)
-    best = {kind: count for (kind, _), count in reversed(counts.most_common())}
-    # Where the fixed answers are always right, no model could do better.
-    return sum(best.values()) / len(marked) if len(counts) > len(best) else None

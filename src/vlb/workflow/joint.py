@@ -105,6 +105,8 @@ class JointRule:
         return one_of(name for name in self._study.config.benchmarks if name not in self.due)
 
     def find_due(self, due_earlier: set[str]) -> Due:
+        if self.stage == "infer" and self._fixed["model"] not in self._study.config.tested:
+            return {}
         with_weights = filter(self.place.has_weights, self._study.config.benchmarks)
         lineages = {name: self._lineage(name) for name in with_weights}
         return {
@@ -140,7 +142,7 @@ class JointRule:
         values: dict[str, Sequence[object]] = {
             "shard": self._study.shards,
             "seed": self._study.config.seeds,
-            "round": (1, 2),
+            "round": layout.ROUNDS,
         }
         names = [name for name in values if f"{{{name}}}" in self.log]
         for chosen in product(*(values[name] for name in names)):

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+ROUNDS = (1, 2)
+
 BENCHMARK = "results/benchmarks/{benchmark}"
 SAMPLES = f"{BENCHMARK}/samples.jsonl"
 SCENES = f"{BENCHMARK}/scenes.jsonl"

@@ -77,7 +77,7 @@ class Needs:
         shards = layout.shard_names(self.config.shards) if self.operators(benchmark) else []
         return [
             layout.JUDGED.format(benchmark=benchmark, shard=shard, round=number)
-            for shard, number in product(shards, (1, 2))
+            for shard, number in product(shards, layout.ROUNDS)
         ]
 
     def variant_files(self, benchmark: str, *patterns: str) -> list[str]:
@@ -148,7 +148,7 @@ class Needs:
         for name in filter(self.operators, self.config.benchmarks):
             found += [
                 layout.EDITED_IMAGES.format(benchmark=name, shard=shard, seed=seed, round=number)
-                for shard, seed, number in product(shards, self.config.seeds, (1, 2))
+                for shard, seed, number in product(shards, self.config.seeds, layout.ROUNDS)
             ]
             if "cutouts" in self.of_operators(name):
                 found.append(layout.CUTOUT_IMAGES.format(benchmark=name))

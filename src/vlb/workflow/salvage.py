@@ -11,6 +11,7 @@ from vlb.errors import some_of
 from vlb.workflow import fingerprints, layout
 from vlb.workflow.catalogue import STAGES
 from vlb.workflow.needs import Needs
+from vlb.workflow.study import launcher
 
 _LOG = "logs/partial_report.log"
 
@@ -49,8 +50,7 @@ def _write_partial_report(config: Config, settings: dict[str, Any]) -> str:
     """Snakemake schedules nothing after a failure, so the job is started here."""
     spec = fingerprints.write_spec(config, STAGES["partial_report"], settings)
     Path(layout.PARTIAL_STAMP).unlink(missing_ok=True)
-    launcher = Path(__file__).with_name("launch.py")
-    command = [sys.executable, "-P", str(launcher), "partial_report", spec, _LOG]
+    command = [*launcher(sys.executable), "partial_report", spec, _LOG]
     if subprocess.run(command, capture_output=True).returncode:
         return f"The report on the finished models failed too; see {_LOG}"
     missing = some_of(f"{model} on {benchmark}" for model, benchmark in settings["unfinished"])

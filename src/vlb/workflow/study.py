@@ -39,6 +39,7 @@ def open_study(workflow: Any, overrides: dict[str, Any]) -> "Study":
             if benchmark.dataset:
                 with located(f"benchmarks.{name}.dataset"):
                     check_manual_download(benchmark.dataset, Path(layout.DATASETS))
+        _spare_others_files()
         uses_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
         if not uses_conda:
             config = config.model_copy(update={"bootstrap": as_installed(config.bootstrap)})
@@ -59,6 +60,15 @@ def open_study(workflow: Any, overrides: dict[str, Any]) -> "Study":
     return study
 
 
+def _spare_others_files() -> None:
+    """Snakemake empties the report's folders, and another workflow may have used their names."""
+    if Path(layout.BENCHMARK).parent.exists():
+        return
+    for folder in map(Path, (layout.FIGURES, layout.TABLES)):
+        if any(folder.glob("*")) and not Path(layout.MANIFEST).exists():
+            raise VlbError(f"{folder} holds files that the report would delete; move them first")
+
+
 def _config(files: list[Path], merged: dict[str, Any]) -> Config:
     for file in files:
         read_yaml(file)
@@ -68,6 +78,10 @@ def _config(files: list[Path], merged: dict[str, Any]) -> Config:
         return validate(Config, merged)
     demo = layout.workflow_root() / "config" / "config.yaml"
     return load_config(demo, read_yaml(demo) | merged)
+
+
+def launcher(python: str) -> list[str]:
+    return [python, "-P", str(Path(__file__).with_name("launch.py"))]
 
 
 def one_of(names: Iterable[str]) -> str:
@@ -108,9 +122,8 @@ class Study(Needs):
         return self._specs[stage, target]
 
     def launch(self, stage: str, spec: str, wildcards: dict[str, str]) -> list[str]:
-        launcher = str(Path(__file__).with_name("launch.py"))
         pairs = (f"{name}={value}" for name, value in wildcards.items())
-        return [self._python, "-P", launcher, stage, spec, *pairs]
+        return [*launcher(self._python), stage, spec, *pairs]
 
     def all_weights(self) -> list[str]:
         return [layout.PIN.format(checkpoint=each.slug) for each in all_checkpoints(self)]

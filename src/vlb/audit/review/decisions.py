@@ -8,6 +8,7 @@ from vlb.recipes import Recipe
 from vlb.records import Attempt, Check, Claim, Sample
 
 VETO = Check(name="review", passed=False, reason="reviewers did not pass it")
+_CORRECTED, _DROPPED = "labels corrected by reviewers", "samples dropped by reviewers"
 
 
 def has_label(sample: Sample) -> bool:
@@ -34,11 +35,18 @@ def corrected(
     }
     counts = {
         "labels reviewed": len(voted),
-        "labels corrected by reviewers": len(changed),
-        "samples dropped by reviewers": len(samples) - len(kept),
+        _CORRECTED: len(changed),
+        _DROPPED: len(samples) - len(kept),
         "label votes that fit no sample": len(corrections.keys() - keys.values()),
     }
     return [changed.get(sample.id, sample) for sample in kept], counts
+
+
+def corrections_note(counts: Mapping[str, int]) -> list[str]:
+    changes = "; ".join(
+        f"{name}: {counts[name]:,}" for name in (_CORRECTED, _DROPPED) if counts[name]
+    )
+    return [f"Votes on its labels changed it ({changes})."] if changes else []
 
 
 def _claim_of(sample: Sample) -> str:

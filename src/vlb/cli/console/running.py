@@ -27,6 +27,7 @@ from vlb.workflow.study import findings_and_report
 
 # Snakemake's options that ask for its own output.
 _ASK_FOR_OUTPUT = ("verbose", "printshellcmds", "debug", "debug_dag", "show_failed_logs", "logger")
+_SKIP_JOBS = ("dryrun", "touch", "until", "omit_from", "allowed_rules", "unlock", "summary")
 _INTERRUPTED = 128 + signal.SIGINT
 
 
@@ -47,6 +48,14 @@ def run_snakemake(arguments: list[str], config: Path, show_snakemake: bool) -> i
         except KeyboardInterrupt:
             is_success, run.watcher.is_interrupted = False, True
     return run.conclude(is_success)
+
+
+def folder_of_whole_run(arguments: list[str]) -> Path | None:
+    """None if the arguments leave jobs undone."""
+    _, options, _ = _parsed(arguments)
+    skips_jobs = any(getattr(options, name) for name in _SKIP_JOBS)
+    only_reports = options.report and not options.report_after_run
+    return None if skips_jobs or only_reports else Path(options.directory or ".").absolute()
 
 
 def _parsed(arguments: list[str]) -> tuple[ArgumentParser, Namespace, str]:

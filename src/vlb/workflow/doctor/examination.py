@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from vlb.benchmarks.core.sources import demo_photographs
-from vlb.models.gpus import slurm_granted_gpus
+from vlb.models.gpus import CHOOSE_NODES, slurm_granted_gpus
 from vlb.models.weights import checkpoints_of
 from vlb.store.hub import Checkpoint, Hub
 from vlb.store.pixels import normalise
@@ -25,7 +25,7 @@ _REMEDIES = {
     "SLURM": "correct the config's 'cluster' section, and run this on a login node",
     "weights": "check the name and the network; a gated model needs HF_TOKEN",
     "environment": "install vlb's dependencies there, or run with --sdm conda",
-    "GPUs": "name other nodes in cluster.gpu_partition or cluster.gpu_type",
+    "GPUs": CHOOSE_NODES,
     "GPU memory": "name a larger GPU in cluster.gpu_type, or raise the model's gpus",
 }
 

@@ -42,8 +42,10 @@ def slurm(cluster: Slurm) -> str:
     command = ["sinfo", "--noheader", "--format=%R %G"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     if done.returncode:
-        problem = f"sinfo failed: {(done.stderr or done.stdout).strip()[:200]}"
-        raise VlbError(problem) if is_configured else Doubt(problem)
+        if not is_configured:
+            return "sinfo gets no answer, so jobs can only run on this machine"
+        last_line = (done.stderr or done.stdout).strip().rpartition("\n")[2]
+        raise VlbError(f"sinfo failed: {last_line}")
     rows = [line.split() for line in done.stdout.splitlines()]
     partitions = sorted({row[0] for row in rows})
     if unknown := sorted({p for names in wanted for p in str(names).split(",")} - {*partitions}):

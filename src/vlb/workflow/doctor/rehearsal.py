@@ -41,7 +41,8 @@ def gathered_findings() -> Iterator[Finding]:
             subject="workflow",
             status="FAILED",
             detail="no job finished",
-            remedy="see Snakemake's message above; --sdm conda needs conda on the PATH",
+            remedy="see Snakemake's message above. A dry run tries nothing, and --sdm conda needs "
+            "conda on the PATH",
         )
     for name in dict.fromkeys(name for result in results.values() for name in result.trials):
         yield from results[name].findings if name in results else [_lost(name)]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vlb.audit.review.decisions import corrected
+from vlb.audit.review.decisions import corrected, corrections_note
 from vlb.benchmarks.core import downloads
 from vlb.benchmarks.core.sources import Sources
 from vlb.bootstrap.pool import choose_pool
@@ -31,8 +31,9 @@ def _sources(job: Job) -> Sources:
 
 
 def fetch_weights(job: Job) -> None:
-    checkpoint = given(job.spec.checkpoint)
-    log.info("%s is at revision %s", checkpoint.source, job.workspace.hub.revision(checkpoint)[:12])
+    checkpoint, hub = given(job.spec.checkpoint), job.workspace.hub
+    hub.path(checkpoint)  # A pin may have outlived its weights.
+    log.info("%s is at revision %s", checkpoint.source, hub.revision(checkpoint)[:12])
 
 
 def fetch_dataset(job: Job) -> None:
@@ -59,8 +60,9 @@ def construct(job: Job) -> None:
     if job.spec.corrections:
         samples, counts = corrected(list(job.read(layout.SAMPLES, Sample)), job.spec.corrections)
         images = {sha for sample in samples for sha in sample.image_hashes}
+        notes = [*info.notes, *corrections_note(counts)]
         counts |= {"samples": len(samples), "images": len(images)}
-        info = info.model_copy(update={"counts": info.counts | counts})
+        info = info.model_copy(update={"counts": info.counts | counts, "notes": notes})
         write_records(job.path(layout.SAMPLES), samples)
         write_records(job.path(layout.INFO), [info])
     job.mark(

@@ -118,7 +118,7 @@ def judge(job: Job) -> None:
 
 def select(job: Job) -> None:
     originals, info = list(job.read(layout.SAMPLES, Sample)), job.info()
-    files = product(job.spec.shards if job.operators else (), (1, 2))
+    files = product(job.spec.shards if job.operators else (), layout.ROUNDS)
     attempts = (
         a for shard, n in files for a in job.read(layout.JUDGED, Attempt, shard=shard, round=n)
     )

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
+from vlb.audit.calibration.planting import PLANTED
 from vlb.audit.text.rows import ADDS, audit_text
 from vlb.bootstrap.edits import apply_steps
 from vlb.bootstrap.generation import check_plans
@@ -23,7 +24,6 @@ from vlb.operators.rephrase import Rephrase, RolePlay
 from vlb.records import Attempt, Check, Sample, Step, TextPart
 
 MISWORDED, PARAPHRASED = "misworded", "paraphrased"
-_PLANTED = "planted"
 # A question, a rewording that asks something else, and one that asks the same.
 _REWORDINGS = {
     "preposition": (
@@ -96,7 +96,7 @@ def text_trials(
             for truth, text in zip((MISWORDED, PARAPHRASED), rewordings, strict=True):
                 step = RolePlay(
                     operator=Rephrase.name,
-                    planner=_PLANTED,
+                    planner=PLANTED,
                     persona="",
                     question=question,
                     text=text,
@@ -132,7 +132,7 @@ def _surely_absent(cluster: Cluster, sample: Sample, asked: str) -> list[str]:
 
 def _context(labels: Sequence[str]) -> ContextStep:
     text = f"The scene includes {listing(map(indefinite, labels))}."
-    return ContextStep(operator=RelevantContext.name, planner=_PLANTED, text=text)
+    return ContextStep(operator=RelevantContext.name, planner=PLANTED, text=text)
 
 
 def _tallies(clusters: Sequence[Cluster], kit: Kit) -> Iterator[TextTrial]:

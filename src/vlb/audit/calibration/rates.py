@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from vlb.audit.picture_faults import PicturePlanter
-from vlb.audit.planting import Planter, Trial
-from vlb.audit.text_faults import text_trials
+from vlb.audit.calibration.picture_faults import PicturePlanter
+from vlb.audit.calibration.planting import Planter, Trial
+from vlb.audit.calibration.text_faults import text_trials
 from vlb.bootstrap.edits import apply_steps
 from vlb.bootstrap.gates import checks_by, make_gates
 from vlb.bootstrap.generation import check_pixels, check_plans

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vlb.audit.planting import PLANTED, Plant, Spot, Trial
+from vlb.audit.calibration.planting import PLANTED, Plant, Spot, Trial
 from vlb.hashing import derive_seed
 from vlb.models.editors.jobs import EditJob
 from vlb.models.editors.painter import Painter

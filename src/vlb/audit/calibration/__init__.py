@@ -1,0 +1,1 @@
+"""Edits whose effect is known, and how often the checks catch them."""
