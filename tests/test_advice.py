@@ -44,7 +44,7 @@ def test_a_model_that_is_cut_off_is_not_ranked_and_failed_samples_can_be_asked_a
     assert [row["model"] for row in board] == ["seer", "thinker (not ranked)"]
     predictions = lines(project.results / "predictions/seer/toy.jsonl")
     (failed,) = {p["id"] for p in predictions if p["status"] == "error"}
-    assert re.search(f"failed, for {failed}, .* too many images", said)
+    assert re.search(f"failed, for {failed}[.] .* too many images", said)
 
     asked["first"] = None
     command = re.search(r"^ +(vlb run .*)$", (project.results / "summary.txt").read_text(), re.M)

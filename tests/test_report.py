@@ -81,6 +81,7 @@ def test_findings_of_all_benchmarks_are_ranked_together(rich_results):
     ]
     places = [next(i for i, text in enumerate(said) if text.startswith(x)) for x in openings]
     assert (places[0], places) == (0, sorted(places))
+    assert f"A leak may have raised the score of {LONG}." in said[places[5]]
 
 
 def test_a_regression_against_the_baseline_comes_first_even_if_a_third_model_leads(small):
@@ -95,13 +96,22 @@ def test_a_regression_against_the_baseline_comes_first_even_if_a_third_model_lea
     assert any(text.startswith("b: best cannot be told from the baseline") for text in others)
 
 
+def test_the_summary_says_what_weakens_a_finding_that_needs_attention(small):
+    def reply(model, one):
+        return "Hm." if model == "new" and number_of(one) < 20 else answer(one, True)
+
+    first, *_ = bullets(small.report(reply, ["old", "new"], baseline="old"))
+    assert first.startswith("b: new is worse than the baseline")
+    assert first.endswith("Keep in mind: 20.0% of new's replies are unreadable.")
+
+
 def test_models_that_flip_coins_are_not_ranked_first(small):
     def reply(model, one):
         return random.Random(model + one.id).choice(["yes", "no"])
 
     (said,) = bullets(small.report(reply, ["heads", "tails"]))
     assert said.startswith("b: No model is clearly better than guessing, so their order means")
-    assert "always giving the commonest answer would get 50.0%" in said
+    assert "always giving the best fixed answer would get 50.0%" in said
 
 
 @pytest.mark.parametrize(("unchanged", "caveat"), [(20, None), (30, "30% of the samples stayed")])
@@ -120,8 +130,9 @@ def test_a_failure_s_command_has_a_line_of_its_own_whatever_the_server_said(smal
         return OSError("try: vlb doctor") if one.id == "3" else answer(one, True)
 
     summary = (small.report(reply, ["m"]) / "summary.txt").read_text()
-    assert "failed, for 3, and count as wrong. The first error: try: vlb doctor." in " ".join(
-        summary.split()
+    assert (
+        "failed, for 3. In a score they count as wrong. The first error: try: vlb doctor."
+        in " ".join(summary.split())
     )
     assert re.findall(r"^ {4}(vlb .*)", summary, re.M) == ["vlb run -- --forcerun infer_m"]
 

@@ -97,7 +97,9 @@ def test_a_sample_has_a_link_can_be_searched_for_and_shows_its_own_verdict(page,
         "The judge passed this sample's V3 (outpainted): Yes",
         "The judge passed this sample's L4 (irrelevant context added): Yes",
     ]
-    assert "Is this" not in "".join(page.locator("#examples mark").all_inner_texts()) != ""
+    marked = "".join(page.locator("#examples mark").all_inner_texts())
+    assert marked
+    assert "Is this" not in marked
     page.goto(f"{address}#samples?sample=captions/V3/0/zebra/true")
     page.get_by_text("The judge rejected zebra/foil, and so this sample with it").wait_for()
     page.goto(f"{address}#samples?sample=nothing")
@@ -220,6 +222,7 @@ def test_print_has_every_figure_of_every_table(page, address, rich_results, tmp_
             "(cells) => cells.flatMap((td) => [...td.childNodes].map((node) => node.textContent))"
         )
     )
+    assert len(figure.findall(cells)) > 100
     assert Counter(figure.findall(cells)) - Counter(figure.findall(text)) == Counter()
     last_column = list(rows(rich_results / "tables/public-leaks.csv")[0])[-4]
     assert last_column == "control images"

@@ -46,7 +46,8 @@ def failed_requests(results: Results) -> Iterator[Caveat]:
         names = some_of(dict.fromkeys(failure.id for failure in failures))
         yield Caveat(
             f"{counted(len(failures), 'request')} to {model} on '{results.name}' failed, for "
-            f"{names}, and count as wrong. The first error: {failures[0].detail}. To ask again:",
+            f"{names}. In a score they count as wrong. The first error: {failures[0].detail}. "
+            "To ask again:",
             command=f"vlb run -- --forcerun infer_{model}",
         )
 

@@ -30,8 +30,8 @@ def _leak(config: Config, results: Results, row: LeakRow) -> Finding:
     text = leak_text(row, results)
     if row.p is None:
         return Finding("Leak test", text, importance=Importance.UNTESTED, tables=_LEAK_TABLES)
-    paired = [recipe.name for recipe in results.recipes if recipe.is_paired]
     has_control = row.test == WITH_CONTROL
+    paired = [recipe.name for recipe in results.recipes if recipe.is_paired and has_control]
     unlike = control_caveats(config, row.suspect, row.control) if has_control else ()
     images = min(row.suspect_images, row.control_images or row.suspect_images)
     return Finding(
@@ -72,11 +72,8 @@ def _overlap(config: Config, results: Results, corpus: str, rows: Sequence[Overl
 
 def _review(config: Config, results: Results) -> Iterator[Finding]:
     rows = {row.metric: row for row in results.review if row.variant == EVERY_RECIPE}
-    stale = (
-        [f"votes on {counted(int(rows[UNMATCHED].value), 'item')} fit no present variant"]
-        if UNMATCHED in rows
-        else []
-    )
+    lapsed = counted(int(rows[UNMATCHED].value), "item") if UNMATCHED in rows else None
+    stale = f" The votes on {lapsed} fit no present variant, and do not count." if lapsed else ""
     if row := rows.get(PASSED):
         text = (
             f"{counted(row.reviewers, 'reviewer')} passed {with_interval(row)} of "
@@ -86,7 +83,7 @@ def _review(config: Config, results: Results) -> Iterator[Finding]:
             is_frozen = isinstance(config.benchmarks[results.name], Frozen)
             is_vetoed = config.review.veto and not is_frozen
             text += " The rest were vetoed." if is_vetoed else " The rest are still scored."
-        caveats = [*finding_caveats(config, results, models=[]), *stale]
-        yield Finding("Review", text, caveats, size=1 - row.value, tables=["review"])
+        caveats = finding_caveats(config, results, models=[])
+        yield Finding("Review", text + stale, caveats, size=1 - row.value, tables=["review"])
     elif stale:
-        yield Finding("Review", "No accepted variant has a vote.", stale, Importance.UNTESTED)
+        yield Finding("Review", f"No accepted variant has a vote.{stale}", [], Importance.UNTESTED)

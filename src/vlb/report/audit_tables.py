@@ -3,6 +3,7 @@
 from collections import Counter
 
 from vlb.audit.review.agreement import ALPHA, EVERY_RECIPE, PASSED, UNMATCHED
+from vlb.audit.text.classifier import GUESS
 from vlb.grouping import group_by
 from vlb.report.numbers import NONE, count, metric_name, number, p_value, span
 from vlb.report.results import Results
@@ -48,7 +49,9 @@ def text_audit(results: Results) -> Table:
             row.subset,
             row.cue,
             row.verdict,
-            Entry(number(row.accuracy), span(row.ci_low, row.ci_high)),
+            # A guess measures nothing, so an interval would rule out too much.
+            Entry(number(row.accuracy), "" if row.cue == GUESS else span(row.ci_low, row.ci_high)),
+            number(row.unselected),
             number(row.chance),
             number(row.gain, signed=True),
             p_value(row.p_adjusted),
@@ -68,7 +71,15 @@ def text_audit(results: Results) -> Table:
         "Answers predicted without the image",
         note,
         ["variant", "questions", "subset", "cue", "verdict"],
-        ["accuracy", "chance", "gain on the original", "corrected p", "n", "images"],
+        [
+            "accuracy",
+            "best cue, with hindsight",
+            "chance",
+            "gain on the original",
+            "corrected p",
+            "n",
+            "images",
+        ],
         rows,
         naming=3,
     )

@@ -76,7 +76,7 @@ def leaderboard(results: Results) -> Plot | None:
 
     caption = f"Each model's {metric} on the original, with its 95% interval."
     if chance is not None:
-        caption += " The dashed line is what always giving the commonest answer would get."
+        caption += " The dashed line is what always giving the best fixed answer would get."
     scores = "; ".join(f"{row.model}, {with_interval(row)}" for row in rows)
     alt = f"Dot chart of {metric} on {results.name}, best first: {scores}."
     height = 0.7 + len(rows) * (0.13 + plot.tallest_label([row.model for row in rows]))
@@ -171,15 +171,15 @@ def difficulty(results: Results) -> Plot | None:
 
 
 def series(results: Results, models: Mapping[str, ChatModel]) -> Plot | None:
-    """A gap to the hardest recipe that widens with training is worth a leak test."""
-    hardest = results.freshest_recipe
+    """A gap to fresh variants that widens with training is worth a leak test."""
+    fresh = results.freshest_recipe
     checkpoints = sorted(
         (m for m in results.models if models[m].series), key=lambda m: models[m].step or 0
     )
     curves = {
         f"{run}, {named(variant)}": points
         for run, own in group_by(checkpoints, lambda name: models[name].series).items()
-        for variant in filter(None, (ORIGINAL, hardest))
+        for variant in filter(None, (ORIGINAL, fresh))
         if (points := [(models[m].step or 0, r) for m in own if (r := results.score(m, variant))])
     }
     if not curves:
@@ -189,7 +189,7 @@ def series(results: Results, models: Mapping[str, ChatModel]) -> Plot | None:
         _curves(figure, curves, 0).set_xlabel("training step")
 
     caption = (
-        f"Each series of checkpoints on the original{' and the hardest recipe' * bool(hardest)}, "
+        f"Each series of checkpoints on the original{' and on fresh variants' * bool(fresh)}, "
         "with 95% intervals."
     )
     alt = f"Line chart of {results.name} from the first checkpoint to the last: {_ends(curves)}."

@@ -29,8 +29,10 @@ def verdict(row: Comparison) -> str:
     )
     if is_significant(row.p_adjusted):
         return f"{text} It is {'worse' if is_worse(row) else 'better'} beyond noise."
-    if row.detectable is None:
+    if row.p is None:
         return f"{text} So few images allow no test."
+    if row.detectable is None:
+        return f"{text} No image tells the two apart."
     return (
         f"{text} That cannot be told from noise, and a change under about "
         f"{number(row.detectable, row.metric)} points could be missed."

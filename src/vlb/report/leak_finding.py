@@ -28,7 +28,8 @@ _LEARNT = {
 _ASSUMES = {
     WITH_CONTROL: "the edits are as easy to notice in both sets, and that {suspect} gives its "
     "answers away no more than {control} does",
-    BY_ORDER: "nothing but memory makes the published order easier than its rotations",
+    BY_ORDER: "nothing but memory makes the published order easier than its rotations, and that "
+    "the questions published with the model's favourite letter are not far harder than the rest",
     BY_RECALL: "{control} knows as many facts as {model} would without the leak",
     BY_SEAL: "both halves were run alike, and that the model was not chosen for its public score",
 }
@@ -94,7 +95,7 @@ def _account_of(row: LeakRow, is_deciding: bool) -> Iterator[str]:
         yield f"Note that {row.note}."
     if row.leak_free is not None:
         yield (
-            f"Without {'the' if accuses else 'any'} leak its score there would be about "
+            f"Without {'the' if accuses else 'any'} leak its accuracy there would be about "
             f"{number(row.leak_free)}% ({number(row.leak_free_low)} to "
             f"{number(row.leak_free_high)})."
         )
@@ -111,9 +112,9 @@ def _by_order(row: LeakRow) -> str:
         f"{number(row.statistic, signed=True)} points, where {number(row.allowance)} is allowed."
     )
     return (
-        f"Asked {row.questions:,} questions with their options in every rotation, it got "
-        f"{number(row.observed)}% right in the published order, against {number(row.expected)}% "
-        "had the answers' letters been dealt out at random."
+        f"Asked the {row.questions:,} questions whose options can be moved, in every rotation, it "
+        f"got {number(row.observed)}% right in the published order, against "
+        f"{number(row.expected)}% had the answers' letters been dealt out at random."
         + (by_probability if row.allowance else "")
     )
 
@@ -128,9 +129,9 @@ def _by_recall(row: LeakRow) -> str:
 
 def _by_seal(row: LeakRow) -> str:
     return (
-        f"A secret draw chose which half of the benchmark was published. It scores "
+        f"A secret draw chose which half of the benchmark was published. Its accuracy is "
         f"{number(row.observed)}% on that half, and {number(row.expected)}% on the private one, "
-        f"{row.control}."
+        f"'{row.control}'."
     )
 
 

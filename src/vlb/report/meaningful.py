@@ -3,10 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from vlb.scoring.comparisons import Comparison
-from vlb.scoring.metrics import FAILURES
+from vlb.scoring.metrics import FAILURES, NEED_A_YES
 from vlb.scoring.table import Row
 
-_NEED_A_YES = ("precision", "recall", "f1")
 # A counterfactual or a sham exists for chosen samples, which often all have one answer and need
 # not make whole pairs or tasks. Only a figure that is a mean over samples survives that.
 _PER_SAMPLE = ("accuracy", "yes_ratio", "unreadable", *FAILURES, "extracted")
@@ -39,4 +38,4 @@ def _without_a_yes(rows: Sequence[Row]) -> set[tuple[str, str, str]]:
 
 
 def _lacks_its_yes(row: Row | Comparison, all_no: set[tuple[str, str, str]]) -> bool:
-    return row.metric in _NEED_A_YES and (row.variant, row.scope, row.subset) in all_no
+    return row.metric in NEED_A_YES and (row.variant, row.scope, row.subset) in all_no

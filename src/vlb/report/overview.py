@@ -71,7 +71,7 @@ def _notes(benchmarks: Sequence[Results], rows: Sequence[Sequence[Cell]]) -> Ite
     if any(isinstance(cell, Entry) and cell.words == _AT_CHANCE for row in rows for cell in row):
         yield (
             f"“{_AT_CHANCE.capitalize()}” means that the accuracy is not clearly above that of "
-            "always giving the commonest answer."
+            "always giving the best fixed answer."
         )
     by_recipe = group_by(benchmarks, lambda results: results.freshest_recipe or "")
     recipes = [

@@ -37,6 +37,8 @@ class Yield:
     verdicts: Counter[str] = field(default_factory=Counter)
     """The judge's checks by name, whether they passed or not."""
     rejections: Counter[str] = field(default_factory=Counter)
+    first_reasons: dict[str, str | None] = field(default_factory=dict)
+    """An example for each check in `rejections`."""
     inapplicable: Counter[str] = field(default_factory=Counter)
     words: WordChanges = field(default_factory=WordChanges)
     unverified: Counter[str] = field(default_factory=Counter)
@@ -51,6 +53,7 @@ class Yield:
             self.unverified.update(unverified_objects(attempt))
             if (failure := attempt.failure) and attempt.attempt:
                 self.rejections[failure.name] += 1
+                self.first_reasons.setdefault(failure.name, failure.reason)
             elif failure and len(histories) < originals:
                 self.inapplicable[failure.reason or failure.name] += 1
             self.verdicts.update(c.name for c in attempt.checks if c.name.startswith("judge"))
@@ -72,7 +75,7 @@ class Results:
     """Those in which it is the suspect."""
     images: int
     guessing: float | None
-    """The accuracy of always giving the commonest answer."""
+    """The accuracy of always giving the best fixed answer."""
     yields: dict[str, Yield] = field(default_factory=dict)
     failures: dict[str, list[Failure]] = field(default_factory=dict)
     """By model."""

@@ -24,6 +24,7 @@ from vlb.report.numbers import counted, number, statistic_name
 from vlb.report.results import Results
 from vlb.scoring.comparisons import Comparison
 from vlb.scoring.estimates import FEW_IMAGES
+from vlb.scoring.leaks.rows import EVIDENCE
 from vlb.scoring.metrics import metric_named
 from vlb.scoring.paired import is_significant
 from vlb.scoring.table import Row
@@ -69,7 +70,7 @@ def _at_chance(config: Config, results: Results, rows: Sequence[Row], are_all: b
     accuracy = max(filter(None, map(results.accuracy, models)), key=lambda row: row.value or 0)
     whose = "Its accuracy" if len(models) == 1 else f"The best accuracy, {accuracy.model}'s,"
     text += (
-        f" {whose} is {with_interval(accuracy)}, and always giving the commonest answer would get "
+        f" {whose} is {with_interval(accuracy)}, and always giving the best fixed answer would get "
         f"{number(results.guessing)}%."
     )
     if len(models) == 1 and best.metric != accuracy.metric:
@@ -98,6 +99,8 @@ def _ranking(config: Config, results: Results, ranking: Sequence[Row]) -> Findin
         text += _lead(results, best, runner_up=rest[0])
     if results.is_at_chance(best.model):
         text += f" But {best.model} is not clearly better than guessing."
+    if leaked := [row.model for row in results.verdicts if row.verdict == EVIDENCE]:
+        text += f" A leak may have raised the score of {listing(leaked)}."
     return Finding(
         "Score",
         text,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from string import ascii_lowercase
 
 from vlb.report.advice import Caveat
+from vlb.report.finding import Finding
 from vlb.report.page import Report
 from vlb.report.table import Entry, Table
 from vlb.report.terminal import plain_table
@@ -17,7 +18,7 @@ def summary_lines(report: Report) -> Iterator[str]:
     yield _wrapped("“Beyond noise” means too large to put down to chance (p ≤ 0.05).")
     for heading, findings in report.ranked_findings.items():
         yield from ("", heading)
-        yield from (_bullet(f"{c.results.name}: {finding.text}") for c, finding in findings)
+        yield from (_finding(chapter.results.name, finding) for chapter, finding in findings)
     if report.caveats:
         yield from ("", "Caveats")
         yield from map(_caveat, report.caveats)
@@ -36,6 +37,14 @@ def _table(table: Table) -> Iterator[str]:
     yield plain_table(table.title, table.labels, table.numbers, rows)
     yield from (f" {mark} {remark}" for remark, mark in marks.items())
     yield from ("", _wrapped(table.note))
+
+
+def _finding(benchmark: str, finding: Finding) -> str:
+    """A finding that calls for action is never shown without what weakens it."""
+    text = f"{benchmark}: {finding.text}"
+    if finding.caveats and finding.importance.needs_attention:
+        text += f" Keep in mind: {'; '.join(finding.caveats)}."
+    return _bullet(text)
 
 
 def _caveat(caveat: Caveat) -> str:

@@ -9,7 +9,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from vlb.grouping import group_by
+from vlb.recipes import is_paired
 from vlb.registry import BENCHMARKS
+from vlb.report.meaningful import meaningful_rows
 from vlb.report.numbers import count, number, span
 from vlb.scoring.metrics import FAILURES
 from vlb.scoring.table import Row
@@ -19,10 +21,9 @@ _BESIDE_THE_HEADLINE = ("accuracy", "chance", "yes_ratio", "unreadable", *FAILUR
 
 def score_table(title: str, protocol: str, rows: Sequence[Row], labels: Sequence[str]) -> str:
     """`labels` names the columns of a row that tell its line from the others."""
-    shown, found = (
-        (*BENCHMARKS[protocol].headlines, *_BESIDE_THE_HEADLINE),
-        {r.metric for r in rows},
-    )
+    rows = meaningful_rows(rows, paired={row.variant for row in rows if is_paired(row.variant)})
+    shown = (*BENCHMARKS[protocol].headlines, *_BESIDE_THE_HEADLINE)
+    found = {row.metric for row in rows}
     headline, *others = [metric for metric in dict.fromkeys(shown) if metric in found]
     lines = []
     for names, own in group_by(rows, lambda row: tuple(getattr(row, x) for x in labels)).items():

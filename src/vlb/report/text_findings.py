@@ -62,5 +62,9 @@ def _text_only(rows: Sequence[TextAuditRow]) -> Finding:
 def _on_the_original(row: TextAuditRow) -> str:
     answers, chance = f"{_QUESTIONS[row.kind]} answers", number(row.chance)
     if row.cue == GUESS:
-        return f"Text alone does not clearly beat chance ({chance}%) on the {answers}."
+        return (
+            f"Text alone does not clearly beat chance ({chance}%) on the {answers}. Its best cue, "
+            f"chosen with hindsight, gets {number(row.unselected)}%, which these "
+            f"{counted(row.images, 'image')} cannot tell from luck."
+        )
     return f"Text alone gets {number(row.accuracy)}% of the {answers}, where chance is {chance}%."

@@ -22,6 +22,7 @@ from vlb.report.names import named
 from vlb.report.numbers import counted, metric_name, number
 from vlb.report.results import Results
 from vlb.scoring.comparisons import Comparison
+from vlb.scoring.leaks.rows import BY_SEAL, WITH_CONTROL
 from vlb.scoring.paired import is_significant
 from vlb.scoring.rules import ACCEPTED, ALL
 
@@ -65,7 +66,9 @@ def _unapplied(results: Results) -> Iterator[Finding]:
         if outcome.rejections:
             check = outcome.rejections.most_common(1)[0][0]
             text = f"No variant was accepted for {named(recipe.name)}, so it has no score."
-            text += f" Most attempts failed the check '{check}'."
+            reason = outcome.first_reasons.get(check)
+            example = f", for example: {reason.rstrip('.')}" if reason else ""
+            text += f" Most attempts failed the check '{check}'{example}."
         else:
             text = f"{named(recipe.name)} applied to no sample, so it has no score."
             for reason, _ in outcome.inapplicable.most_common(1):
@@ -90,10 +93,10 @@ def _moved(config: Config, results: Results, rows: Sequence[Comparison]) -> Find
         ways = ((falls, "lower"), (len(real) - falls, "raise"))
         moves = listing(f"{n} {verb}{'s' * (n == 1)}" for n, verb in ways if n)
         text += f" Of {counted(len(rows), 'recipe')}, {moves} it beyond noise."
-    if losses and not any(r.model == largest.model and r.p is not None for r in results.verdicts):
+    if losses and largest.model not in _tested_by(results, WITH_CONTROL, BY_SEAL):
         text += (
             " The variants may be harder, or the model may have memorised the originals; "
-            "only a leak test can tell which."
+            "only a leak test with a control or a sealed half can tell which."
         )
     return Finding(
         "Variants",
@@ -139,7 +142,7 @@ def _blind(config: Config, results: Results, recipe: Recipe) -> Iterator[Finding
             f"{best.model}'s {metric_name(best.metric)}{', the highest,' * (len(rows) > 1)} is "
             f"{with_interval(blind)}, against {amount(best.against_value, best.metric)} with them"
         )
-        guess = f"Always giving the commonest answer would get {number(results.guessing)}%."
+        guess = f"Always giving the best fixed answer would get {number(results.guessing)}%."
         guess += _habit(results, best.model, recipe.name)
         who = with_verb(models, "is", "are")
         if at_chance is None:
@@ -215,10 +218,15 @@ def _probe(config: Config, results: Results, recipe: Recipe) -> Iterator[Finding
         )
 
 
+def _tested_by(results: Results, *tests: str) -> set[str]:
+    """The models for which one of these leak tests gave a result."""
+    return {row.model for row in results.leaks if row.test in tests and row.p is not None}
+
+
 def _counterfactual(config: Config, results: Results, recipe: Recipe) -> Iterator[Finding]:
-    """Where there is a leak test, its finding speaks for these edits."""
+    """Where there is a leak test with a control, its finding speaks for these edits."""
     rows = results.changes([recipe.name], ACCEPTED, against=None)
-    if not rows or any(row.p is not None for row in results.verdicts):
+    if not rows or _tested_by(results, WITH_CONTROL):
         return
     real = [row for row in rows if is_significant(row.p_adjusted) and loss(row) > 0]
     worst, edit = max(real or rows, key=loss), named(recipe.name)

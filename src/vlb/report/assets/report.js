@@ -43,7 +43,7 @@ function markPlaceInNavigation() {
   const nav = document.querySelector("nav");
   const links = [...nav.children];
   const isReached = (link) => byId(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3;
-  const current = links.findLast(isReached) ?? links[0];
+  const current = (scrollY > 0 && links.findLast(isReached)) || links[0];
   if (current.ariaCurrent) return;
   for (const link of links) link.ariaCurrent = link === current ? "location" : null;
   nav.scrollLeft = current.offsetLeft - nav.offsetLeft - (nav.clientWidth - current.offsetWidth) / 2;
