@@ -54,8 +54,13 @@ munged --force --key-file "$state/munge.key" --socket "$state/munge.socket" \
     --pid-file "$state/munged.pid" --log-file "$state/munged.log" --seed-file "$state/munged.seed"
 slurmctld
 slurmd
-for _ in $(seq 60); do
-    [ "$(sinfo --noheader --partition plain --format %t)" = idle ] && break
+SECONDS=0
+until [ "$(sinfo --noheader --partition plain --format %t)" = idle ]; do
+    if [ "$SECONDS" -gt 120 ]; then
+        tail -20 "$state"/slurm*.log >&2
+        echo "the test cluster's node did not come up" >&2
+        exit 1
+    fi
     sleep 0.5
 done
 

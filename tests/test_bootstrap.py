@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from support.bench import Bench
 from support.project import vlb
 from support.samples import noise, sample
 from support.server import likely
@@ -13,11 +12,6 @@ from vlb.bootstrap.fidelity import frechet_distance
 from vlb.bootstrap.templates import Templates
 from vlb.errors import VlbError
 from vlb.records import ImagePart, TextPart
-
-
-@pytest.fixture
-def bench(shapes, workspace, server):
-    return Bench(shapes, workspace, server)
 
 
 def statuses(variants):

@@ -1,4 +1,4 @@
-"""The composite editor's fill: its search misses nothing, and it paints what it always did."""
+"""The composite fill: its search misses nothing, and it paints as the first release did."""
 
 import cv2
 import numpy as np

@@ -3,15 +3,17 @@
 import os
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 from support.project import lines, metrics, rows
+from support.release import install_plugin
 from support.samples import config_of
 
-from vlb import api
+from vlb import api, plugins
+from vlb.models.plugin import PluginPainter
 from vlb.store.images import ImageStore
 
 PLUGIN = Path(__file__).with_name("example_plugin")
@@ -36,16 +38,8 @@ rule mine:
 @pytest.fixture
 def plugin(tmp_path, monkeypatch):
     """Installed for the commands that the test starts."""
-    groups = tomllib.loads((PLUGIN / "pyproject.toml").read_text())["project"]["entry-points"]
-    record = tmp_path / "site/vlb_example-1.0.dist-info"
-    record.mkdir(parents=True)
-    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: vlb-example\nVersion: 1.0\n")
-    sections = (
-        f"[{group}]\n" + "".join(f"{k} = {v}\n" for k, v in own.items())
-        for group, own in groups.items()
-    )
-    (record / "entry_points.txt").write_text("".join(sections))
-    monkeypatch.setenv("PYTHONPATH", f"{record.parent}{os.pathsep}{PLUGIN}", prepend=os.pathsep)
+    paths = install_plugin(tmp_path / "site", PLUGIN)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(paths), prepend=os.pathsep)
 
 
 @pytest.mark.usefixtures("plugin")
@@ -114,6 +108,8 @@ def test_the_python_interface_builds_prompts_and_scores(shapes, tmp_path):
     assert (scores["accuracy"], scores["recall"]) == (0.5, 1)
     with pytest.raises(api.VlbError, match="'parser' is not stored"):
         api.build(tmp_path / "c", **shapes.settings(parser="official"))
+    with pytest.raises(api.VlbError, match="no replies"):
+        api.score(tmp_path / "b", {})
     del replies[first.id]
     with pytest.raises(api.VlbError, match=r"^replies: 1 missing id: .* Use partial=True"):
         api.score(tmp_path / "b", replies)
@@ -146,3 +142,15 @@ def test_help_loads_no_heavy_library():
         "import sys, vlb.cli; print(sorted({'numpy', 'pydantic', 'snakemake'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "[]\n"
+
+
+def test_an_editor_s_own_identity_is_part_of_its_cache_key(monkeypatch):
+    class Copier(api.Editor):
+        def identity(self, job):
+            return job.cutout
+
+    monkeypatch.setattr(plugins, "load", lambda *_: Copier)
+    monkeypatch.setattr(plugins, "version", lambda *_: "1")
+    painter = PluginPainter(SimpleNamespace(plugin="copier", weights={}, options={}), hub=None)
+    first, second = (painter.identity(SimpleNamespace(cutout=name)) for name in "ab")
+    assert first != second

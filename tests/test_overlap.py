@@ -131,8 +131,11 @@ def test_only_changed_pictures_are_embedded_again(tmp_path, workspace):
     assert cost() == 0
     (folder / "0.png").write_bytes(flat(77))
     assert cost() == 1
-    next(workspace.cache.root.rglob("*.parquet")).write_bytes(b"torn")
-    assert cost() <= 1
+    part = parts_of(Corpus(images=folder))[0]
+    file = embedded(part, embedder, workspace.cache)
+    count = pq.read_table(file).num_rows
+    file.write_bytes(b"torn")
+    assert cost() == count == pq.read_table(file).num_rows
 
 
 def test_copies_are_told_from_look_alikes():

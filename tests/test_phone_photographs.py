@@ -114,7 +114,7 @@ def test_other_metadata_keeps_an_image_s_hash(workspace):
     assert stored_form(file, workspace).data == without_location(file) == file
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
+@settings(max_examples=25)
 @given(st.lists(st.sampled_from([b"\xff", b"\xd9", b"\xda", b"\xe1", b"\0"])).map(b"".join))
 def test_no_content_of_metadata_is_taken_for_the_picture(content):
     profile = {"icc_profile": b"colours"}
@@ -178,7 +178,7 @@ def test_an_image_over_five_megabytes_is_shrunk_once_and_recorded(
     assert ShrinkingLog(tmp_path / "first", "m", roomier).read() == []
 
 
-@settings(max_examples=30, derandomize=True, deadline=None)
+@settings(max_examples=30)
 @given(st.integers(1, 300), st.integers(1, 300), st.integers(1, 400), st.integers(3000, 90_000))
 def test_a_fitted_image_is_within_its_limits(width, height, side, file_bytes):
     pixels = np.random.default_rng(0).integers(0, 255, (height, width, 3), dtype=np.uint8)

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.bench import Bench
 from support.samples import config_of, noise, sample
 
-from vlb.audit.picture_faults import line_chart
+from vlb.audit.calibration.picture_faults import line_chart
 from vlb.bootstrap.survey import Surveyor, images_in_use
 from vlb.models.detector import Detector
 from vlb.operators.core.cluster import clusters_of
@@ -21,11 +20,6 @@ from vlb.store.masks import bounding_box, box_bitmap, decode_mask, encode_mask
 from vlb.store.pixels import decode, normalise
 
 SHAPE = (240, 320)
-
-
-@pytest.fixture
-def bench(shapes, workspace, server):
-    return Bench(shapes, workspace, server)
 
 
 def show(bench, pixels, **objects):

@@ -1,9 +1,9 @@
 """SmolVLM, DETR and SAM with their published weights."""
 
 import pytest
+from support.local_chat import assert_same_on_both_paths
 from support.project import lines, metrics
 from support.samples import built, chat_of, config_of
-from test_transformers import assert_same_on_both_paths
 
 from vlb.bootstrap.survey import Surveyor
 from vlb.models.requests import Picture, Request, user

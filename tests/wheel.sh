@@ -13,14 +13,19 @@ cd "$work"
     dist/*.whl "$root/tests/example_plugin"
 export PATH="$work/env/bin:$PATH"
 
+failed() {
+    tail -40 "$1"
+    echo "wheel check: $1 ${2:-is of a run that failed}"
+    exit 1
+}
 expect() {
-    grep -qF -- "$1" "$2" || { tail -40 "$2"; echo "wheel check: $2 lacks '$1'"; exit 1; }
+    grep -qF -- "$1" "$2" || failed "$2" "lacks '$1'"
 }
 
 python -c "import importlib.util as u; assert not u.find_spec('torch')"
 vlb init study
 cd study
-vlb run -- --profile slurm --dry-run > slurm.log 2>&1 || true
+vlb run -- --profile slurm --dry-run > slurm.log 2>&1 || failed slurm.log
 expect "rule infer_smol" slurm.log
 vlb run -- predictions > demo.log 2>&1 || true
 expect 'pip install "vlb[models]"' demo.log
@@ -32,7 +37,7 @@ variants: [V1, stripe]
 models:
   meter: {backend: plugin, plugin: light_meter, options: {threshold: 60}}
 END
-vlb run plugged.yaml > plugged.log 2>&1 || true
+vlb run plugged.yaml > plugged.log 2>&1 || failed plugged.log
 expect "Report: " plugged.log
 vlb verify
 vlb review plugged.yaml --size 2
