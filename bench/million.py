@@ -1,6 +1,6 @@
 """A million predictions scored, a million vectors searched, and a report on 100,000 samples.
 
-python bench/million.py [score] [search] [report]. The replies and vectors are random.
+python bench/million.py [score] [search] [report] [runs]. The replies and vectors are random.
 """
 
 import os
@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 
 import numpy as np
 from common import ROOT, SIGLIP, data, work, write_config
@@ -19,12 +19,14 @@ from playwright.sync_api import sync_playwright
 from vlb.config.loading import load_config
 from vlb.operators.core.words import ContextStep
 from vlb.records import BenchmarkInfo, History, ImagePart, Prediction, Sample, TextPart
+from vlb.scoring import replies
 from vlb.store.files import write_records
 from vlb.store.images import ImageStore
 from vlb.store.pixels import normalise
 from vlb.workflow.study import Study
 
 RECIPES = ["V1", "V3", "L4", "V1+L4"]
+PIECES = ["\n", " ", "*", "<think>", "\\boxed{", "answer:", "A, ", "1"]
 
 
 def run_stage(folder, stage, **wildcards):
@@ -125,7 +127,26 @@ def open_report(path):
         )
 
 
+def read_long_runs():
+    """A model that is stuck repeats itself, and a quadratic reader would need minutes for that."""
+    readers = [
+        lambda reply: replies.read_yes_no(reply, "dog"),
+        lambda reply: replies.read_choice(reply, ["a red kite", "a blue boat"]),
+        lambda reply: replies.read_word(reply, ["dog", "bed"]),
+        replies.read_open,
+        replies.read_number,
+    ]
+    seconds = []
+    for piece, read in product(PIECES, readers):
+        started = time.process_time()
+        read("a" + piece * (60_000 // len(piece)) + "b")
+        seconds.append(time.process_time() - started)
+    print(f"the slowest reading of a run of 60,000 characters: {max(seconds):.2f} s")
+
+
 def main(*parts):
+    if "runs" in parts:
+        read_long_runs()
     folder = work("million").resolve()
     if "score" in parts:
         print("a million originals, one model")
@@ -135,6 +156,7 @@ def main(*parts):
         print("100,000 originals, four recipes, two models")
         apart(write_study, folder, 100_000, RECIPES, ["m", "n"])
         run_stage(folder, "score")
+        run_stage(folder, "audit_text", benchmark="b")
         run_stage(folder, "report")
         open_report(folder / "results/report.html")
     if "search" in parts:
@@ -149,4 +171,4 @@ def main(*parts):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:] or ("score", "report", "search"))
+    main(*sys.argv[1:] or ("score", "report", "search", "runs"))

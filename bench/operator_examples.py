@@ -3,7 +3,7 @@
 from common import ROOT, work
 from PIL import Image, ImageDraw, ImageOps
 
-from vlb.audit.picture_faults import line_chart
+from vlb.audit.calibration.picture_faults import line_chart
 from vlb.benchmarks.core.sources import Sources
 from vlb.bootstrap.generation import Generator
 from vlb.bootstrap.planning import plan_clusters

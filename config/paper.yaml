@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=config.schema.json
 #
 # The study of the VLB paper (arXiv 2410.08695) with open models throughout. It needs a cluster:
-#   snakemake download --cores 4 --configfile config/paper.yaml
+#   vlb run config/paper.yaml -- download
 #   vlb doctor config/paper.yaml -- --profile slurm --sdm conda
-#   snakemake --profile slurm --sdm conda --configfile config/paper.yaml
+#   vlb run config/paper.yaml -- --profile slurm --sdm conda
 # docs/paper.md says where it differs from the paper, and which parts have never run on real weights.
 
 benchmarks:

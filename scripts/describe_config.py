@@ -16,8 +16,8 @@ INTRODUCTION = """\
 Written by `make generated` from the settings classes, as is `config/config.schema.json`.
 
 Relative paths resolve against the folder of the (first) config file. An unknown key, model or
-recipe, or a missing path, stops the run before any job. Where a list is expected, one value or
-`a, b` will do. A section's `backend`, `name` or `model` can stand for the section, as in
+recipe, or a missing path, stops the run before any job. For a list of names or numbers, one
+value or `a, b` will do. A section's `backend`, `name` or `model` can stand for the section, as in
 `editor: powerpaint` or `gates: [clipscore]`. A key that a benchmark does not use is refused.
 
 With its aliases written out, a config may have 1 MB, 20,000 keys and values, and 32 levels.

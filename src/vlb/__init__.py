@@ -3,4 +3,4 @@
 The commands, the config, the stored formats and `vlb.api` are public. Other modules are internal.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
