@@ -9,7 +9,7 @@ import time
 from dataclasses import replace
 from itertools import product
 
-from leak import grid, power, replies, strangers, without_control
+from leak import grid, letter_habits, power, replies, strangers, without_control
 from leak.simulated import Scenario, flagged
 
 FIRST_RUNS, FURTHER_RUNS, WORTH_MORE_RUNS, TARGET = 1000, 10_000, 0.045, 0.065
@@ -51,6 +51,7 @@ PARTS = {
     "grid": lambda: print_false_alarms(grid.honest_models(), grid.SIZES),
     "strangers": lambda: print_false_alarms(strangers.honest_models(), [(100, 100), (500, 500)]),
     "without-control": without_control.print_all,
+    "habits": letter_habits.print_all,
     "power": power.print_all,
     "replies": replies.print_all,
 }

@@ -22,7 +22,6 @@ from vlb.registry import BENCHMARKS
 from vlb.report.leak_finding import verdict_text
 from vlb.scoring.items import Said, items_of
 from vlb.scoring.leaks.dealing import Dealing, Deck
-from vlb.scoring.leaks.decks import Question, dealings_of
 from vlb.scoring.leaks.order import order_row
 
 SIZE = 120
@@ -160,14 +159,6 @@ def test_a_model_that_is_right_but_less_sure_of_its_favourite_letter_s_questions
 
     [row] = rows_without_control(questions, m=honest)
     assert row.verdict == "no evidence"
-
-
-def test_difficulty_may_explain_twice_what_it_seems_to():
-    """The hard questions have A, and the model says A to them. The others are right anyhow."""
-    hard, easy = Question("", 0, [1, 0], times_right=1), Question("", 1, [1, 1], times_right=2)
-    by_subset, _, by_difficulty = dealings_of([hard, easy] * 10)
-    assert (by_subset.expected, by_difficulty.expected) == (0.75, 1)
-    assert (by_subset.allowance, by_difficulty.allowance) == (0, 0.25)
 
 
 @pytest.mark.parametrize(

@@ -24,13 +24,12 @@ class Layout(NamedTuple):
     subsets: int = 1
 
 
-SIX_SUBSETS = Layout(favoured=0.4, subsets=6)
 LAYOUTS = {
     "shuffled": Layout(),
     "A is right 55% of the time": Layout(favoured=0.55),
     "5% sorted": Layout(sorted_share=0.05),
     "half sorted": Layout(sorted_share=0.5),
-    "six subsets, each with a letter that is right 40% of the time": SIX_SUBSETS,
+    "six subsets, each with a letter that is right 40% of the time": Layout(0.4, subsets=6),
 }
 
 
@@ -127,7 +126,6 @@ def says_a_only_when_lost(knows, kept, random):
 
 
 def says_its_subsets_letter_only_when_lost(knows, kept, random):
-    """Not in the grid: it was written to fool the test, and does."""
     return falls_back_on(kept.subsets % OPTIONS, knows, kept, random)
 
 
@@ -139,6 +137,7 @@ MODELS = (
     finds_a_hard,
     has_a_favourite_for_each_subset,
     says_a_only_when_lost,
+    says_its_subsets_letter_only_when_lost,
 )
 
 
@@ -171,13 +170,6 @@ def print_cells(title, cells):
     print(f"| {title} | {len(cells)} | {cells[worst]:.1%} | {worst} | {over} |", flush=True)
 
 
-def print_known_failure():
-    random, model = np.random.default_rng(0), says_its_subsets_letter_only_when_lost
-    benchmarks = [benchmark(max(SIZES), SIX_SUBSETS, random) for _ in range(BENCHMARKS)]
-    cells = {skill: order_alarms(benchmarks, model, skill, random) for skill in SKILLS}
-    print_cells(f"Option order, six subsets, {model.__name__}", cells)
-
-
 def print_all():
     random = np.random.default_rng(0)
     print("| Test | Cells | Worst cell | Where | Cells over 6.5% |")
@@ -190,4 +182,3 @@ def print_all():
         print_cells(f"Option order, {name}", cells)
     cells = {cell: sealed_alarms(*cell, random) for cell in product(SIZES, SKILLS)}
     print_cells("Sealed", cells)
-    print_known_failure()

@@ -26,13 +26,17 @@ class Deck:
     """Questions among which the letters are dealt. They have as many options."""
 
     scores: Array
-    """Of shape (questions, options): from 0 to 1, with the answer at each letter."""
+    """Of shape (questions, options): with the answer at each letter."""
     published: Array
     """Of shape (questions,): the number of the answer's published letter."""
 
+    @property
+    def options(self) -> int:
+        return int(self.scores.shape[1])
+
     @cached_property
     def letter_shares(self) -> Array:
-        return np.bincount(self.published, minlength=self.scores.shape[1]) / len(self.published)
+        return np.bincount(self.published, minlength=self.options) / len(self.published)
 
     @property
     def observed(self) -> Array:
@@ -61,8 +65,27 @@ class Deck:
         totals = []
         for start in range(0, deals, step):
             letters = np.tile(self.published, (min(step, deals - start), 1))
-            totals.append(self.scores[questions, random.permuted(letters, axis=1)].sum(axis=1))
+            totals.append(self.scores[questions, self._dealt(letters, random)].sum(axis=1))
         return np.concatenate(totals)
+
+    def _dealt(self, letters: Array, random: np.random.Generator) -> Array:
+        """Both are of shape (deals, questions)."""
+        return random.permuted(letters, axis=1)
+
+
+class CoinDeck(Deck):
+    """Each question's letter is drawn by itself, and all are equally likely."""
+
+    @cached_property
+    def letter_shares(self) -> Array:
+        return np.full(self.options, 1 / self.options)
+
+    @property
+    def variance(self) -> float:
+        return float(self.scores.var(axis=1).sum())
+
+    def _dealt(self, letters: Array, random: np.random.Generator) -> Array:
+        return random.integers(self.options, size=letters.shape)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from vlb.grouping import group_by
 from vlb.scoring.leaks.dealing import Dealing, Deck
+from vlb.scoring.leaks.letter_habits import without_habits
 
 _BANDS_OF_PROBABILITY = 20
 
@@ -26,19 +27,19 @@ class Question(NamedTuple):
 
 
 def dealings_of(questions: Sequence[Question], allowance: float = 0) -> list[Dealing]:
-    """By subset, by difficulty within a subset, and by difficulty alone.
+    """By subset, by difficulty within a subset, and twice without the model's habit.
 
-    A model guesses its favourite letter on hard questions, whose answers may happen to have it.
-    So the published order must stand out in all three.
+    A model guesses its favourite letters on hard questions, whose answers may happen to have them.
+    So the published order must stand out in all four.
     """
-    by_difficulty = _decks(questions, lambda question: question.difficulty)
-    ungrouped = _decks(questions, lambda _: None)
-    # A few replies measure difficulty roughly, so it may explain as much again as it seems to.
-    explained = max(0, Dealing(by_difficulty).expected - Dealing(ungrouped).expected)
+    by_subset = _decks(questions, lambda question: question.subset)
+    by_times_right = _decks(questions, lambda question: question.times_right)
     return [
-        Dealing(_decks(questions, lambda question: question.subset), allowance),
+        Dealing(by_subset, allowance),
         Dealing(_decks(questions, lambda q: (q.subset, q.difficulty)), allowance),
-        Dealing(by_difficulty, allowance + explained),
+        # About half of any real lead goes with the habit.
+        Dealing(without_habits(by_subset), allowance / 2),
+        Dealing(without_habits(by_times_right), allowance / 2),
     ]
 
 

@@ -29,8 +29,8 @@ PUBLISHES_ROTATIONS = (
     "order, and this test cannot find that"
 )
 _HARD_ONES_SHARE_A_LETTER = (
-    "the lead is within noise once letters are dealt only among questions that were as hard for "
-    "it, so a favourite letter could explain it, or its subsets have too few such questions"
+    "the lead is within noise once we allow for the letters that it guesses on hard questions, "
+    "so a favourite letter could explain it, or there are too few questions to tell"
 )
 _UNMOVABLE = (
     "they have a natural order, such as numbers or a sorted list, or keep one order from question "

@@ -16,8 +16,8 @@ _STEP = 1.15
 def smallest_leak(questions: Sequence[Question], level: float, trials: int) -> float | None:
     """The share, learnt with its letters, that is found four times in five. None if none is.
 
-    The formula knows only the first deal. In a small subset the second finds few questions that
-    are as hard as a learnt one, so the share is raised until leaks planted in these replies show.
+    The formula knows only the first deal. The others give up power to spare honest models, so
+    the share is raised until leaks planted in these replies show.
     """
     dealings, random = dealings_of(questions), np.random.default_rng(0)
     # Any of the deals may miss a leak, so each gets its part of the misses.
