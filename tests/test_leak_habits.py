@@ -1,13 +1,13 @@
 """A habit of guessing some letters is no leak. bench/leak_test.py has the full simulations."""
 
-from itertools import product
+from itertools import permutations, product
 
 import numpy as np
 import pytest
 
-from vlb.scoring.leaks.dealing import CoinDeck, Dealing, Deck
-from vlb.scoring.leaks.decks import Question, dealings_of
-from vlb.scoring.leaks.letter_habits import without_habits
+from vlb.scoring.leaks.dealing import CoinDeck, Dealing
+from vlb.scoring.leaks.decks import Dealings, Question, dealings_of
+from vlb.scoring.leaks.letter_habits import AnyPart
 
 SIZE = 3000
 GUESSES = [
@@ -36,14 +36,14 @@ def replies(guesses, subsets=1, learnt=0):
 
 
 def ps_of(questions):
-    return [dealing.p(deals=199) for dealing in dealings_of(list(questions))]
+    return Dealings(*(dealing.p(deals=199) for dealing in dealings_of(list(questions))))
 
 
 @pytest.mark.parametrize("subsets", [1, 4])
 @pytest.mark.parametrize("guesses", GUESSES)
 def test_a_habit_that_fools_the_plain_deals_accuses_nobody(guesses, subsets):
-    by_subset, by_difficulty, *without_the_habit = ps_of(replies(guesses, subsets))
-    assert max(by_subset, by_difficulty) <= 0.05 < max(without_the_habit)
+    ps = ps_of(replies(guesses, subsets))
+    assert ps.by_subset_and_difficulty <= 0.05 < ps.without_habit_of_subset
 
 
 @pytest.mark.parametrize("guesses", GUESSES)
@@ -60,14 +60,32 @@ def test_one_habit_when_lost_and_another_when_nearly_sure_accuse_nobody():
         slips = random.random() < 0.5
         return question._replace(scores=[1, 1, 1, 0], times_right=3) if slips else question
 
-    *others, by_times_right = ps_of(map(with_a_slip_at_d, replies(GUESSES[0])))
-    assert max(others) <= 0.05 < by_times_right
+    ps = ps_of(map(with_a_slip_at_d, replies(GUESSES[0])))
+    assert ps.without_habit_of_subset <= 0.05 < ps.without_habit_of_difficulty
 
 
-@pytest.mark.parametrize(("with_two", "options_used"), [(6, 4), (7, 2)])
-def test_questions_with_two_options_are_used_only_where_most_have_two(with_two, options_used):
-    decks = [Deck(np.ones((n, k)), np.zeros(n, int)) for n, k in ((with_two, 2), (3, 4))]
-    assert [deck.options for deck in without_habits(decks)] == [options_used]
+def test_difficulty_may_explain_twice_what_it_seems_to():
+    """The hard questions have A, and the model says A to them. The others are right anyhow."""
+    hard, easy = Question("", 0, [1, 0], times_right=1), Question("", 1, [1, 1], times_right=2)
+    by_subset, _, by_difficulty, *_ = dealings_of([hard, easy] * 10)
+    assert (by_subset.expected, by_difficulty.expected) == (0.75, 1)
+    assert (by_subset.allowance, by_difficulty.allowance) == (0, 0.25)
+
+
+@pytest.mark.parametrize(("leaked", "honest"), [*permutations([GUESSES[0], GUESSES[-1]])])
+def test_a_leak_of_the_few_questions_with_another_number_of_options_is_found(leaked, honest):
+    learnt = list(replies(leaked, learnt=1))[: SIZE // 3]
+    assert max(ps_of([*learnt, *replies(honest)])) <= 0.05
+
+
+def test_the_parts_share_the_level():
+    def coins(tosses, heads):
+        return Dealing([CoinDeck(np.tile([1, 0], (tosses, 1)), np.arange(tosses) // heads)])
+
+    # Five heads in five tosses have a chance of 1 in 32, and are a quarter of the questions.
+    both = AnyPart([coins(5, heads=5), coins(15, heads=8)])
+    assert both.p() == pytest.approx(4 / 32, abs=0.01)
+    assert (both.stands_out(0.1), both.stands_out(0.2)) == (False, True)
 
 
 def test_the_moments_and_p_of_coins_are_those_of_all_tosses():

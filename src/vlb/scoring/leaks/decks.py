@@ -7,7 +7,7 @@ import numpy as np
 
 from vlb.grouping import group_by
 from vlb.scoring.leaks.dealing import Dealing, Deck
-from vlb.scoring.leaks.letter_habits import without_habits
+from vlb.scoring.leaks.letter_habits import AnyPart, without_habits
 
 _BANDS_OF_PROBABILITY = 20
 
@@ -26,21 +26,31 @@ class Question(NamedTuple):
         return self.times_right, int(_BANDS_OF_PROBABILITY * sum(self.scores) / len(self.scores))
 
 
-def dealings_of(questions: Sequence[Question], allowance: float = 0) -> list[Dealing]:
-    """By subset, by difficulty within a subset, and twice without the model's habit.
-
-    A model guesses its favourite letters on hard questions, whose answers may happen to have them.
-    So the published order must stand out in all four.
+class Dealings(NamedTuple):
+    """A model guesses its favourite letters on hard questions, whose answers may happen to have
+    them. So the published order must stand out in all of these.
     """
+
+    by_subset: Dealing
+    by_subset_and_difficulty: Dealing
+    by_difficulty: Dealing
+    without_habit_of_subset: AnyPart
+    without_habit_of_difficulty: AnyPart
+
+
+def dealings_of(questions: Sequence[Question], allowance: float = 0) -> Dealings:
     by_subset = _decks(questions, lambda question: question.subset)
-    by_times_right = _decks(questions, lambda question: question.times_right)
-    return [
+    by_difficulty = _decks(questions, lambda question: question.difficulty)
+    ungrouped = _decks(questions, lambda _: None)
+    # A few replies measure difficulty roughly, so it may explain as much again as it seems to.
+    explained = max(0, Dealing(by_difficulty).expected - Dealing(ungrouped).expected)
+    return Dealings(
         Dealing(by_subset, allowance),
         Dealing(_decks(questions, lambda q: (q.subset, q.difficulty)), allowance),
-        # About half of any real lead goes with the habit.
-        Dealing(without_habits(by_subset), allowance / 2),
-        Dealing(without_habits(by_times_right), allowance / 2),
-    ]
+        Dealing(by_difficulty, allowance + explained),
+        without_habits(by_subset, allowance),
+        without_habits(_decks(questions, lambda question: question.times_right), allowance),
+    )
 
 
 def _decks(questions: Sequence[Question], kind_of: Callable[[Question], Hashable]) -> list[Deck]:

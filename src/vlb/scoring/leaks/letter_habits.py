@@ -5,26 +5,38 @@ published with the letters that it likes. Dealing cancels only the average habit
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from vlb.scoring.leaks.dealing import CoinDeck, Deck
+from vlb.scoring.leaks.dealing import DEALS, CoinDeck, Dealing, Deck
 
 _MARGIN = 1.2
 """The habit is estimated from these same replies, so taking it out just once would leave some."""
-_MOSTLY = 2 / 3
 
 
-def without_habits(decks: Sequence[Deck]) -> list[Deck]:
-    """With two options the habit counts against a leak, so they are used only if most have two."""
-    with_two = [deck for deck in decks if deck.options == 2]
-    if _questions_in(with_two) > _MOSTLY * _questions_in(decks):
-        return [_against_the_habit(deck) for deck in with_two]
-    return [_beside_the_habit(deck) for deck in decks if deck.options > 2]
+@dataclass(frozen=True)
+class AnyPart:
+    """A lead in any part counts. The parts share the level by their numbers of questions."""
+
+    parts: Sequence[Dealing]
+
+    def p(self, deals: int = DEALS, seed: int = 0) -> float:
+        return min(1.0, *(part.p(deals, seed) / self._share_of(part) for part in self.parts))
+
+    def stands_out(self, level: float) -> bool:
+        return any(part.stands_out(level * self._share_of(part)) for part in self.parts)
+
+    def _share_of(self, part: Dealing) -> float:
+        return part.questions / sum(each.questions for each in self.parts)
 
 
-def _questions_in(decks: Sequence[Deck]) -> int:
-    return sum(len(deck.published) for deck in decks)
+def without_habits(decks: Sequence[Deck], allowance: float) -> AnyPart:
+    """With two options a habit counts against a leak, so those are kept apart from the rest."""
+    with_two = [_against_the_habit(deck) for deck in decks if deck.options == 2]
+    with_more = [_beside_the_habit(deck) for deck in decks if deck.options > 2]
+    # About half of any real lead goes with the habit.
+    return AnyPart([Dealing(part, allowance / 2) for part in (with_two, with_more) if part])
 
 
 def _beside_the_habit(deck: Deck) -> Deck:
@@ -38,7 +50,7 @@ def _beside_the_habit(deck: Deck) -> Deck:
 
 
 def _against_the_habit(deck: Deck) -> Deck:
-    """With two options nothing is beside it. Only being right against it shows memory."""
+    """With two options nothing is beside it. So only a lead against it counts."""
     less_liked = deck.scores.mean(axis=0).argmin()
     counts = deck.published == less_liked
     return CoinDeck(deck.scores * counts[:, None], deck.published)

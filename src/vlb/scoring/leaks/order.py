@@ -9,7 +9,7 @@ import numpy as np
 from vlb.records import LETTERS
 from vlb.scoring.estimates import LEVEL, quantile_t
 from vlb.scoring.leaks.dealing import DEALS, Dealing
-from vlb.scoring.leaks.decks import Question, dealings_of
+from vlb.scoring.leaks.decks import Dealings, Question, dealings_of
 from vlb.scoring.leaks.evidence import Evidence
 from vlb.scoring.leaks.obstacles import obstacle_of_chance
 from vlb.scoring.leaks.order_power import TRIALS, smallest_leak
@@ -72,7 +72,7 @@ def order_row(
         return replace(row, verdict=obstacle.verdict, note=obstacle.note)
     scored = _scored(questions, _rightness)
     by_rightness = dealings_of(scored)
-    by_subset = by_rightness[0]
+    by_subset = by_rightness.by_subset
     if not any(deck.chance_of_moving.any() for deck in by_subset.decks):
         note = "like questions all have the same answer letter, so there are no letters to deal out"
         return replace(row, verdict=NO_TEST, note=note)
@@ -102,9 +102,9 @@ def order_row(
     )
 
 
-def _tried(dealings: Sequence[Dealing], deals: int) -> _Way:
+def _tried(dealings: Dealings, deals: int) -> _Way:
     ps = [dealing.p(deals) for dealing in dealings]
-    return _Way(dealings[0], ps[0], max(ps))
+    return _Way(dealings.by_subset, ps[0], max(ps))
 
 
 def _scored(questions: Sequence[Rotations], scores_of: ScoresOf) -> list[Question]:

@@ -21,7 +21,7 @@ def smallest_leak(questions: Sequence[Question], level: float, trials: int) -> f
     """
     dealings, random = dealings_of(questions), np.random.default_rng(0)
     # Any of the deals may miss a leak, so each gets its part of the misses.
-    share = dealings[0].smallest_leak(level, 1 - (1 - POWER) / len(dealings))
+    share = dealings.by_subset.smallest_leak(level, 1 - (1 - POWER) / len(dealings))
     while share is not None:
         planted = (list(_with_leak(questions, share, random)) for _ in range(trials))
         found = sum(all(deal.stands_out(level) for deal in dealings_of(each)) for each in planted)
