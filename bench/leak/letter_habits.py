@@ -1,17 +1,19 @@
 """The test of option order, on honest models that were written to fool it.
 
 Each is lost on 27% of the questions, and on up to 77% of those published with a letter that it
-guesses when lost. Otherwise it knows about half, and picks between two on the rest.
+guesses when lost. Of the rest it knows half, and is unsure of the others.
 """
 
+from collections.abc import Callable
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from vlb.scoring.leaks.decks import Question, dealings_of
 
-RUNS, LEVEL, KNOWS, ALWAYS_LOST = 500, 0.05, 0.47, 0.27
-MORE_OFTEN_LOST = (0.125, 0.25, 0.5)
+RUNS, LEVEL, LOST, UNSURE = 500, 0.05, 0.27, 0.5
+MORE_OFTEN = (0.125, 0.25, 0.5)
 
 
 class Layout(NamedTuple):
@@ -35,24 +37,52 @@ def only(letters, options):
     return np.eye(options)[letters]
 
 
-# Each gives the letters that the model likes, from 0 to 1, in the shape (questions, options).
+# A liking is from 0 to 1 for each letter, of shape (options,) or (questions, options).
+def first_letter(subsets, options, random):
+    return only(0, options)
+
+
+def last_letter(subsets, options, random):
+    return only(-1, options)
+
+
+def first_half(subsets, options, random):
+    return np.arange(options) < options / 2
+
+
+def all_but_the_last(subsets, options, random):
+    return 1 - only(-1, options)
+
+
+def earlier_letters(subsets, options, random):
+    return np.linspace(1, 0, options)
+
+
+def commonest_of_subset(subsets, options, random):
+    return only(subsets % options, options)
+
+
+def letter_of_topic(subsets, options, random):
+    return only(random.integers(options, size=len(subsets)), options)
+
+
+def no_letter(subsets, options, random):
+    return np.zeros(options)
+
+
+class Habit(NamedTuple):
+    when_lost: Callable
+    when_unsure: Callable = no_letter
+
+
 HABITS = {
-    "Guesses A": lambda subsets, options, _: only(0 * subsets, options),
-    "Guesses the first half": lambda subsets, options, _: np.tile(
-        np.arange(options) < options / 2, (len(subsets), 1)
-    ),
-    "Never guesses the last letter": lambda subsets, options, _: (
-        1 - only(0 * subsets + options - 1, options)
-    ),
-    "Likes each letter less than the one before": lambda subsets, options, _: np.tile(
-        np.linspace(1, 0, options), (len(subsets), 1)
-    ),
-    "Guesses each subset's commonest letter": lambda subsets, options, _: only(
-        subsets % options, options
-    ),
-    "Has a letter for each unnamed topic": lambda subsets, options, random: only(
-        random.integers(options, size=len(subsets)), options
-    ),
+    "Guesses A": Habit(first_letter),
+    "Guesses the first half": Habit(first_half),
+    "Never favours the last letter": Habit(all_but_the_last),
+    "Likes each letter less than the one before": Habit(earlier_letters),
+    "Guesses each subset's commonest letter": Habit(commonest_of_subset),
+    "Guesses A when lost, the last letter when unsure": Habit(first_letter, last_letter),
+    "Has a letter for each unnamed topic": Habit(letter_of_topic),
 }
 
 
@@ -65,19 +95,23 @@ def benchmark(layout, random):
     return subsets, (subsets + offsets) % layout.options
 
 
-def honest_replies(liked, published, more_often_lost, random):
-    size, options = liked.shape
-    guesses = 0.6 * liked / liked.sum(axis=1, keepdims=True) + 0.4 / options
-    is_lost = random.random(size) < ALWAYS_LOST + more_often_lost * liked[range(size), published]
-    otherwise = (random.random(size) < KNOWS)[:, None] | (random.random(liked.shape) < 0.5)
-    return np.where(is_lost[:, None], random.random(liked.shape) < guesses, otherwise)
+def honest_replies(when_lost, when_unsure, published, more_often, random):
+    def happens(chance, liking):
+        return (random.random(size) < chance + more_often * liking[range(size), published])[:, None]
+
+    size, options = shape = when_lost.shape
+    guesses = 0.6 * when_lost / when_lost.sum(axis=1, keepdims=True) + 0.4 / options
+    hunches = random.random(shape) < 0.5 + 0.4 * when_unsure
+    otherwise = np.where(happens(UNSURE, when_unsure), hunches, True)
+    return np.where(happens(LOST, when_lost), random.random(shape) < guesses, otherwise)
 
 
-def is_flagged(layout, habit, more_often_lost, leaked, random):
+def is_flagged(layout, habit, more_often, leaked, random):
     """By the normal curve, as dealing would take hours."""
     subsets, published = benchmark(layout, random)
-    liked = habit(subsets, layout.options, random)
-    is_right = honest_replies(liked, published, more_often_lost, random)
+    shape = layout.questions, layout.options
+    likings = (np.broadcast_to(liking(subsets, layout.options, random), shape) for liking in habit)
+    is_right = honest_replies(*likings, published, more_often, random)
     learnt = random.random(layout.questions) < leaked
     is_right[learnt] = only(published[learnt], layout.options)
     rows = zip(subsets.tolist(), published.tolist(), is_right.astype(float).tolist(), strict=True)
@@ -85,10 +119,9 @@ def is_flagged(layout, habit, more_often_lost, leaked, random):
     return all(dealing.stands_out(LEVEL) for dealing in dealings_of(questions))
 
 
-def rate(layout, habit, more_often_lost=0, leaked=0):
+def rate(layout, habit, more_often=0, leaked=0):
     random = np.random.default_rng(0)
-    runs = (is_flagged(layout, habit, more_often_lost, leaked, random) for _ in range(RUNS))
-    return sum(runs) / RUNS
+    return fmean(is_flagged(layout, habit, more_often, leaked, random) for _ in range(RUNS))
 
 
 def print_row(title, rates):
@@ -98,7 +131,7 @@ def print_row(title, rates):
 def print_all():
     print("| Questions, options, subsets |", *(f"{q}, {o}, {s} |" for q, o, s in LAYOUTS))
     for name, habit in HABITS.items():
-        print_row(name, (max(rate(x, habit, more) for more in MORE_OFTEN_LOST) for x in LAYOUTS))
+        print_row(name, (max(rate(x, habit, more) for more in MORE_OFTEN) for x in LAYOUTS))
     for leaked in (0.1, 0.3):
         found = (rate(layout, HABITS["Guesses A"], leaked=leaked) for layout in LAYOUTS)
         print_row(f"Guesses A, and learnt the letters of {leaked:.0%}", found)
