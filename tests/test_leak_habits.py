@@ -4,10 +4,11 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
+from scipy.stats import combine_pvalues
 
 from vlb.scoring.leaks.dealing import CoinDeck, Dealing
 from vlb.scoring.leaks.decks import Dealings, Question, dealings_of
-from vlb.scoring.leaks.letter_habits import AnyPart
+from vlb.scoring.leaks.letter_habits import Parts
 
 SIZE = 3000
 GUESSES = [
@@ -78,14 +79,27 @@ def test_a_leak_of_the_few_questions_with_another_number_of_options_is_found(lea
     assert max(ps_of([*learnt, *replies(honest)])) <= 0.05
 
 
-def test_the_parts_share_the_level():
+def test_the_parts_are_combined_by_fishers_method():
     def coins(tosses, heads):
         return Dealing([CoinDeck(np.tile([1, 0], (tosses, 1)), np.arange(tosses) // heads)])
 
-    # Five heads in five tosses have a chance of 1 in 32, and are a quarter of the questions.
-    both = AnyPart([coins(5, heads=5), coins(15, heads=8)])
-    assert both.p() == pytest.approx(4 / 32, abs=0.01)
-    assert (both.stands_out(0.1), both.stands_out(0.2)) == (False, True)
+    both = Parts([coins(5, heads=5), coins(15, heads=8)])
+    assert both.p() == pytest.approx(combine_pvalues([1 / 32, 1 / 2]).pvalue, abs=0.01)
+    assert (both.stands_out(0.05), both.stands_out(0.1)) == (False, True)
+
+
+@pytest.mark.parametrize("published_with_a", [300, 900])
+@pytest.mark.parametrize(("times_as_often", "is_accused"), [(3, False), (9, True)])
+def test_of_two_letters_it_may_guess_one_three_times_as_often_where_that_is_right(
+    published_with_a, times_as_often, is_accused
+):
+    def questions(letter, count, tenths_guessed):
+        guessed, known = Question("", letter, [1, 0], 1), Question("", letter, [1, 1], 2)
+        return ([guessed] * tenths_guessed + [known] * (10 - tenths_guessed)) * (count // 10)
+
+    ps = ps_of(questions(0, published_with_a, times_as_often) + questions(1, 300, 1))
+    assert ps.by_subset <= 0.05
+    assert (ps.without_habit_of_subset <= 0.05) == is_accused
 
 
 def test_the_moments_and_p_of_coins_are_those_of_all_tosses():

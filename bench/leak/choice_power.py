@@ -15,7 +15,7 @@ from vlb.scoring.leaks.order import order_row
 from vlb.scoring.leaks.sealed import sealed_row
 from vlb.workflow.sealing import draw_halves
 
-DRAWS, DEALS, SHARES, LEVEL = 200, 999, (0, 0.1, 0.3, 1), 0.05
+DRAWS, DEALS, SHARES, LEVEL = 200, 999, (0, 0.1, 0.3, 0.45, 1), 0.05
 
 
 def images_of(study, model):

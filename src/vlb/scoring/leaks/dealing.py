@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from vlb.scoring.leaks.rows import LEAK_SIZES
 
@@ -119,10 +119,15 @@ class Dealing:
         )
         return float((1 + as_good) / (1 + deals))
 
-    def stands_out(self, level: float) -> bool:
-        """Whether p is at most the level, by the normal curve. That is quicker than dealing."""
+    @property
+    def rough_p(self) -> float:
+        """By the normal curve. That is quicker than dealing."""
         lead = self.observed - self.expected - self.allowance - 0.5 / self.questions
-        return bool(lead > ndtri(1 - level) * self.deviation)
+        deviation = self.deviation
+        return float(ndtr(-lead / deviation) if deviation else lead <= 0)
+
+    def stands_out(self, level: float) -> bool:
+        return self.rough_p <= level
 
     def smallest_leak(self, level: float, power: float) -> float | None:
         """The share, learnt with its letters, that is found so often. None if none is."""

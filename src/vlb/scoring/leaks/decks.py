@@ -7,7 +7,7 @@ import numpy as np
 
 from vlb.grouping import group_by
 from vlb.scoring.leaks.dealing import Dealing, Deck
-from vlb.scoring.leaks.letter_habits import AnyPart, without_habits
+from vlb.scoring.leaks.letter_habits import Parts, without_habits
 
 _BANDS_OF_PROBABILITY = 20
 
@@ -34,8 +34,8 @@ class Dealings(NamedTuple):
     by_subset: Dealing
     by_subset_and_difficulty: Dealing
     by_difficulty: Dealing
-    without_habit_of_subset: AnyPart
-    without_habit_of_difficulty: AnyPart
+    without_habit_of_subset: Parts
+    without_habit_of_difficulty: Parts
 
 
 def dealings_of(questions: Sequence[Question], allowance: float = 0) -> Dealings:

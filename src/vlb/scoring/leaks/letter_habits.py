@@ -8,35 +8,40 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc, xlogy
 
 from vlb.scoring.leaks.dealing import DEALS, CoinDeck, Dealing, Deck
 
 _MARGIN = 1.2
 """The habit is estimated from these same replies, so taking it out just once would leave some."""
+_MOST_UNEVEN = 3
+"""With two options: how many times as often it may lean on its habit where that is rewarded."""
 
 
 @dataclass(frozen=True)
-class AnyPart:
-    """A lead in any part counts. The parts share the level by their numbers of questions."""
+class Parts:
+    """One or two dealings of different questions. A strong lead in either is enough."""
 
     parts: Sequence[Dealing]
 
     def p(self, deals: int = DEALS, seed: int = 0) -> float:
-        return min(1.0, *(part.p(deals, seed) / self._share_of(part) for part in self.parts))
+        return _combined([part.p(deals, seed) for part in self.parts])
 
     def stands_out(self, level: float) -> bool:
-        return any(part.stands_out(level * self._share_of(part)) for part in self.parts)
-
-    def _share_of(self, part: Dealing) -> float:
-        return part.questions / sum(each.questions for each in self.parts)
+        return _combined([part.rough_p for part in self.parts]) <= level
 
 
-def without_habits(decks: Sequence[Deck], allowance: float) -> AnyPart:
+def _combined(ps: Sequence[float]) -> float:
+    """By Fisher's method."""
+    return ps[0] if len(ps) == 1 else float(chdtrc(2 * len(ps), -xlogy(2, ps).sum()))
+
+
+def without_habits(decks: Sequence[Deck], allowance: float) -> Parts:
     """With two options a habit counts against a leak, so those are kept apart from the rest."""
     with_two = [_against_the_habit(deck) for deck in decks if deck.options == 2]
     with_more = [_beside_the_habit(deck) for deck in decks if deck.options > 2]
     # About half of any real lead goes with the habit.
-    return AnyPart([Dealing(part, allowance / 2) for part in (with_two, with_more) if part])
+    return Parts([Dealing(part, allowance / 2) for part in (with_two, with_more) if part])
 
 
 def _beside_the_habit(deck: Deck) -> Deck:
@@ -50,7 +55,8 @@ def _beside_the_habit(deck: Deck) -> Deck:
 
 
 def _against_the_habit(deck: Deck) -> Deck:
-    """With two options nothing is beside it. So only a lead against it counts."""
-    less_liked = deck.scores.mean(axis=0).argmin()
-    counts = deck.published == less_liked
-    return CoinDeck(deck.scores * counts[:, None], deck.published)
+    """With two options nothing is beside it, so the questions that reward it weigh less."""
+    is_against = deck.published == deck.scores.mean(axis=0).argmin()
+    against_per_rewarding = is_against.sum() / max(1, (~is_against).sum())
+    weights = np.where(is_against, 1, min(1, against_per_rewarding / _MOST_UNEVEN))
+    return CoinDeck(deck.scores * weights[:, None], deck.published)
