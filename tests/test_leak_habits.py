@@ -36,8 +36,8 @@ def replies(guesses, subsets=1, learnt=0):
         yield Question(str(subset), letter, is_right.astype(float).tolist(), int(is_right.sum()))
 
 
-def ps_of(questions):
-    return Dealings(*(dealing.p(deals=199) for dealing in dealings_of(list(questions))))
+def ps_of(questions, deals=199):
+    return Dealings(*(dealing.p(deals) for dealing in dealings_of(list(questions))))
 
 
 @pytest.mark.parametrize("subsets", [1, 4])
@@ -76,16 +76,25 @@ def test_difficulty_may_explain_twice_what_it_seems_to():
 @pytest.mark.parametrize(("leaked", "honest"), [*permutations([GUESSES[0], GUESSES[-1]])])
 def test_a_leak_of_the_few_questions_with_another_number_of_options_is_found(leaked, honest):
     learnt = list(replies(leaked, learnt=1))[: SIZE // 3]
-    assert max(ps_of([*learnt, *replies(honest)])) <= 0.05
+    # A small part needs a smaller p than 199 deals can give.
+    assert max(ps_of([*learnt, *replies(honest)], deals=1999)) <= 0.05
 
 
-def test_the_parts_are_combined_by_fishers_method():
-    def coins(tosses, heads):
-        return Dealing([CoinDeck(np.tile([1, 0], (tosses, 1)), np.arange(tosses) // heads)])
+def coins(tosses, heads):
+    return Dealing([CoinDeck(np.tile([1, 0], (tosses, 1)), np.arange(tosses) // heads)])
 
-    both = Parts([coins(5, heads=5), coins(15, heads=8)])
+
+def test_parts_of_one_size_are_combined_by_fishers_method():
+    both = Parts([coins(5, heads=5), coins(5, heads=3)])
     assert both.p() == pytest.approx(combine_pvalues([1 / 32, 1 / 2]).pvalue, abs=0.01)
     assert (both.stands_out(0.05), both.stands_out(0.1)) == (False, True)
+
+
+@pytest.mark.parametrize("heads", [60, 100])
+def test_a_stray_question_with_two_options_hides_no_leak(heads):
+    leaked, stray = coins(100, heads), Dealing([CoinDeck(np.ones((1, 2)), np.array([0]))])
+    assert leaked.p() <= Parts([stray, leaked]).p() < 1.1 * leaked.p()
+    assert Parts([stray, leaked]).stands_out(0.05)
 
 
 @pytest.mark.parametrize("published_with_a", [300, 900])

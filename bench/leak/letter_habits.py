@@ -1,7 +1,7 @@
 """The test of option order, on honest models that were written to fool it.
 
-Each is lost on 27% of the questions, and on up to 77% of those published with a letter that it
-guesses when lost. Of the rest it knows half, and is unsure of the others.
+Each is lost on some questions, and on up to 50 points more of those published with a letter that
+it guesses when lost. Of the rest it knows half, and is unsure of the others.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ import numpy as np
 
 from vlb.scoring.leaks.decks import Question, dealings_of
 
-RUNS, LEVEL, LOST, UNSURE = 500, 0.05, 0.27, 0.5
+RUNS, LEVEL, UNSURE = 500, 0.05, 0.5
 MORE_OFTEN = (0.125, 0.25, 0.5)
 
 
@@ -73,6 +73,7 @@ def no_letter(subsets, options, random):
 class Habit(NamedTuple):
     when_lost: Callable
     when_unsure: Callable = no_letter
+    lost: float = 0.27
 
 
 HABITS = {
@@ -81,6 +82,7 @@ HABITS = {
     "Never favours the last letter": Habit(all_but_the_last),
     "Likes each letter less than the one before": Habit(earlier_letters),
     "Guesses each subset's commonest letter": Habit(commonest_of_subset),
+    "The same, and is otherwise seldom lost": Habit(commonest_of_subset, lost=0.125),
     "Guesses A when lost, the last letter when unsure": Habit(first_letter, last_letter),
     "Has a letter for each unnamed topic": Habit(letter_of_topic),
 }
@@ -95,7 +97,7 @@ def benchmark(layout, random):
     return subsets, (subsets + offsets) % layout.options
 
 
-def honest_replies(when_lost, when_unsure, published, more_often, random):
+def honest_replies(when_lost, when_unsure, lost, published, more_often, random):
     def happens(chance, liking):
         return (random.random(size) < chance + more_often * liking[range(size), published])[:, None]
 
@@ -103,15 +105,18 @@ def honest_replies(when_lost, when_unsure, published, more_often, random):
     guesses = 0.6 * when_lost / when_lost.sum(axis=1, keepdims=True) + 0.4 / options
     hunches = random.random(shape) < 0.5 + 0.4 * when_unsure
     otherwise = np.where(happens(UNSURE, when_unsure), hunches, True)
-    return np.where(happens(LOST, when_lost), random.random(shape) < guesses, otherwise)
+    return np.where(happens(lost, when_lost), random.random(shape) < guesses, otherwise)
 
 
 def is_flagged(layout, habit, more_often, leaked, random):
     """By the normal curve, as dealing would take hours."""
     subsets, published = benchmark(layout, random)
     shape = layout.questions, layout.options
-    likings = (np.broadcast_to(liking(subsets, layout.options, random), shape) for liking in habit)
-    is_right = honest_replies(*likings, published, more_often, random)
+    likings = (
+        np.broadcast_to(liking(subsets, layout.options, random), shape)
+        for liking in (habit.when_lost, habit.when_unsure)
+    )
+    is_right = honest_replies(*likings, habit.lost, published, more_often, random)
     learnt = random.random(layout.questions) < leaked
     is_right[learnt] = only(published[learnt], layout.options)
     rows = zip(subsets.tolist(), published.tolist(), is_right.astype(float).tolist(), strict=True)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, xlogy
+from scipy.special import chdtrc, chdtri
 
 from vlb.scoring.leaks.dealing import DEALS, CoinDeck, Dealing, Deck
 
@@ -25,15 +25,18 @@ class Parts:
     parts: Sequence[Dealing]
 
     def p(self, deals: int = DEALS, seed: int = 0) -> float:
-        return _combined([part.p(deals, seed) for part in self.parts])
+        return self._combined([part.p(deals, seed) for part in self.parts])
 
     def stands_out(self, level: float) -> bool:
-        return _combined([part.rough_p for part in self.parts]) <= level
+        return self._combined([part.rough_p for part in self.parts]) <= level
 
-
-def _combined(ps: Sequence[float]) -> float:
-    """By Fisher's method."""
-    return ps[0] if len(ps) == 1 else float(chdtrc(2 * len(ps), -xlogy(2, ps).sum()))
+    def _combined(self, ps: Sequence[float]) -> float:
+        """By Lancaster's weighting of Fisher's method, so that a stray question costs little."""
+        if len(ps) == 1:
+            return ps[0]
+        sizes = np.array([part.questions for part in self.parts])
+        freedom = 2 * len(ps) * sizes / sizes.sum()
+        return float(chdtrc(freedom.sum(), chdtri(freedom, ps).sum()))
 
 
 def without_habits(decks: Sequence[Deck], allowance: float) -> Parts:
