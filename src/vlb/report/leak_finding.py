@@ -29,7 +29,7 @@ _ASSUMES = {
     WITH_CONTROL: "the edits are as easy to notice in both sets, and that {suspect} gives its "
     "answers away no more than {control} does",
     BY_ORDER: "nothing but memory makes the published order easier than its rotations, and that "
-    "the model guesses the same letters throughout a subset, and not each topic's commonest one",
+    "the model guesses the same letters throughout a subset, whatever the topic or how sure it is",
     BY_RECALL: "{control} knows as many facts as {model} would without the leak",
     BY_SEAL: "both halves were run alike, and that the model was not chosen for its public score",
 }
