@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from vlb.inference.answering import series_of
+from vlb.language.grammar import has_phrase
 from vlb.language.reasoning import without_reasoning
 from vlb.models.chat import Chat
 from vlb.models.requests import Reply, Request, user
@@ -91,5 +92,4 @@ def _is_grounded(answer: str, reply: str) -> bool:
         return number in map(
             as_number, re.findall(r"-?\d[\d,]*(?:[./]\d+)?|\d[\d.]*|[a-z]+", reply.lower())
         )
-    whole_words = rf"(?<![a-z0-9]){re.escape(answer.lower().rstrip('.'))}(?![a-z0-9])"
-    return re.search(whole_words, reply.lower()) is not None
+    return has_phrase(reply.lower(), answer.lower().rstrip("."))

@@ -39,6 +39,11 @@ def words(text: str) -> list[str]:
     return " ".join(WORD.findall(text)).lower().split()
 
 
+def has_phrase(text: str, phrase: str) -> bool:
+    """As whole words, so that 'bowl' has no 'owl'. Both are in lower case."""
+    return re.search(rf"(?<![a-z0-9]){re.escape(phrase)}(?![a-z0-9])", text) is not None
+
+
 @lru_cache(maxsize=4096)
 def plural(noun: str) -> str:
     if " of " in noun:

@@ -136,6 +136,7 @@ def _with_images(records: Files, hashes: set[str], store: ImageStore) -> Files:
 
 
 def _refuse_to_replace_a_seal(path: Path) -> None:
+    """The header is not validated, so that a later release's private half is spared too."""
     with suppress(OSError, KeyError, ValueError, zipfile.BadZipFile):
         with zipfile.ZipFile(path) as archive:
             header = json.loads(archive.read(HEADER))

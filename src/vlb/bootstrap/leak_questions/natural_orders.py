@@ -13,6 +13,7 @@ from typing import Any
 
 from vlb.benchmarks.readers.inline_options import inline_options
 from vlb.grouping import group_by
+from vlb.language.grammar import has_phrase
 from vlb.operators.core.option_guards import CATCH_ALL
 from vlb.operators.core.questions import NUMBERS
 from vlb.records import Sample, by_cluster
@@ -93,7 +94,7 @@ def _holds(question: str, option: str) -> bool:
     words = _without_articles(option)
     if not words.isascii():
         return words in question
-    return bool(words and re.search(rf"(?<![a-z0-9]){words}(?![a-z0-9])", question))
+    return bool(words) and has_phrase(question, words)
 
 
 def _without_articles(text: str) -> str:
