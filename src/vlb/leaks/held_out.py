@@ -73,7 +73,7 @@ class SealedHalf(LeakTest):
 class SecondDraw(SealedHalf):
     name = "second draw"
     compares = "one draw with another of the same settings"
-    exact_because = "the two draws differ only by chance"
+    exact_because = "both sets were drawn in the same way, so only memory explains the gap"
 
     def suits(self, case: Case) -> bool:
         return case.is_second_draw

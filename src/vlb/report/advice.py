@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from vlb.config.root import Config
 from vlb.errors import some_of
-from vlb.report.finding import with_interval
-from vlb.report.numbers import count, counted, number, statistic_name
+from vlb.report.numbers import counted
 from vlb.report.results import Results
 
 _MANY_LOST_VERDICTS = 0.2
@@ -22,35 +21,23 @@ class Caveat:
     """What to run to mend it."""
 
 
-def why_unranked(config: Config, results: Results, model: str) -> str:
-    """Says how many answers are missing, or else why most of its replies hold none."""
-    if (row := results.score(model)) and row.is_incomplete:
-        cause = "requests failed, and " if model in config.asked else ""
-        text = (
-            f"{model} is not ranked, as its score is incomplete: {cause}"
-            f"{count(row.missing)} of its {count(row.n + row.missing)} answers are missing."
-        )
-        if row.value is not None:
-            score = with_interval(replace(row, missing=0))
-            text += f" On the others, its {statistic_name(row)} is {score}."
-        return f"{text} The caveats quote the error."
-    shares = results.faults(model)
-    cause = max(shares, key=shares.__getitem__)
+def remedy(config: Config, results: Results, model: str) -> str:
+    """Returns what to change, so that more of a model's replies hold an answer."""
+    cause = results.main_fault(model)
     source, key = config.benchmarks[results.name], f"benchmarks.{results.name}"
     reading = f"Set `{key}.extractor`, or ask for a short answer in `{key}.prompt.template`."
     if source.parser == "official":
         reading = f"Set `{key}.parser` to careful."
     elif source.extractor:
         reading = f"Ask for a short answer in `{key}.prompt.template`."
-    fault, remedy = {
-        "cut off": ("were cut off", f"Raise `models.{model}.max_tokens`."),
-        "refused": ("were refusals", f"Try another `models.{model}.system`."),
-        "unreadable": ("could not be read", reading),
-    }[cause]
     if model not in config.asked and (cause != "unreadable" or source.parser != "official"):
         can_extract = cause == "unreadable" and not source.extractor
-        remedy = f"Set `{key}.extractor`." if can_extract else "Save the replies of another run."
-    return f"{model} is not ranked: {number(shares[cause])}% of its replies {fault}. {remedy}"
+        return f"Set `{key}.extractor`." if can_extract else "Save the replies of another run."
+    return {
+        "cut off": f"Raise `models.{model}.max_tokens`.",
+        "refused": f"Try another `models.{model}.system`.",
+        "unreadable": reading,
+    }[cause]
 
 
 def failed_requests(config: Config, results: Results) -> Iterator[Caveat]:

@@ -8,44 +8,37 @@ from vlb.config.frozen import Frozen
 from vlb.config.root import Config
 from vlb.grouping import group_by
 from vlb.records import ORIGINAL
-from vlb.report.caveats import finding_caveats
 from vlb.report.finding import Finding, Importance, with_interval
-from vlb.report.leak_finding import leak_findings
-from vlb.report.names import named
+from vlb.report.leak_finding import TOPIC, leak_findings
 from vlb.report.numbers import counted, number
 from vlb.report.results import Results
 
 
 def audit_findings(config: Config, results: Results) -> Iterator[Finding]:
-    yield from leak_findings(config, results)
+    if reason := config.why_control_is_unused(results.name):
+        yield Finding(TOPIC, reason, Importance.UNTESTED)
+    yield from leak_findings(results)
     for corpus, rows in group_by(results.overlap, lambda row: row.corpus).items():
-        yield _overlap(config, results, corpus, rows)
+        yield _overlap(corpus, rows)
     yield from _review(config, results)
 
 
-def _overlap(config: Config, results: Results, corpus: str, rows: Sequence[OverlapRow]) -> Finding:
+def _overlap(corpus: str, rows: Sequence[OverlapRow]) -> Finding:
     original = {row.metric: row for row in rows if row.variant == ORIGINAL}
     matched = original[IMAGE_ONLY]
-    text = f"{with_interval(matched)} of the images have a match in {corpus}"
-    text += f", and {with_interval(original[COPIES])} a copy." if COPIES in original else "."
+    text = f"{with_interval(matched)} of the images have a match in {corpus}, a training corpus"
+    if COPIES in original:
+        text += f", and {with_interval(original[COPIES])} have a copy there."
+    else:
+        text += ", whose vectors cannot tell copies from look-alikes."
     if IMAGE_TEXT in original:
         text += (
             f" For {with_interval(original[IMAGE_TEXT])}, a model that reads only the match's "
-            "caption gets the answer right; "
-            f"with an empty caption that is {number(original[BY_CHANCE].value)}%."
+            f"caption gets the answer right, against {number(original[BY_CHANCE].value)}% with an "
+            "empty caption."
         )
-    if lower := [row for row in rows if row.metric == IMAGE_ONLY and (row.change or 0) < 0]:
-        best = min(lower, key=lambda row: row.value)
-        text += f" Matches are fewest under {named(best.variant)}, at {with_interval(best)}."
-    unchecked = [] if COPIES in original else ["vectors alone cannot tell copies from look-alikes"]
-    return Finding(
-        "Overlap",
-        text,
-        [*finding_caveats(config, results, models=[]), *unchecked],
-        Importance.WARNING if matched.value else Importance.NO_EFFECT,
-        size=matched.value,
-        tables=["overlap"],
-    )
+    importance = Importance.WARNING if matched.value else Importance.NO_EFFECT
+    return Finding("Overlap", text, importance, matched.value, ["overlap"])
 
 
 def _review(config: Config, results: Results) -> Iterator[Finding]:
@@ -55,13 +48,12 @@ def _review(config: Config, results: Results) -> Iterator[Finding]:
     if row := rows.get(PASSED):
         text = (
             f"{counted(row.reviewers, 'reviewer')} passed {with_interval(row)} of "
-            f"{counted(row.n, 'accepted variant')}."
+            f"{counted(row.n, 'accepted variant')}"
         )
         if row.value < 1:
             is_frozen = isinstance(config.benchmarks[results.name], Frozen)
             is_vetoed = config.review.veto and not is_frozen
-            text += " The rest were vetoed." if is_vetoed else " The rest are still scored."
-        caveats = finding_caveats(config, results, models=[])
-        yield Finding("Review", text + stale, caveats, size=1 - row.value, tables=["review"])
+            text += ", and the rest were vetoed" if is_vetoed else ", and the rest are still scored"
+        yield Finding("Review", f"{text}.{stale}", size=1 - row.value, tables=["review"])
     elif stale:
-        yield Finding("Review", f"No accepted variant has a vote.{stale}", [], Importance.UNTESTED)
+        yield Finding("Review", f"No accepted variant has a vote.{stale}", Importance.UNTESTED)

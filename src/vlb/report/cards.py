@@ -9,20 +9,21 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import cv2
 from PIL import Image
 
 from vlb.bootstrap.edits import image_changes
-from vlb.operators.core.images import image_operator_of, moved_box
+from vlb.operators.core.images import EditOperator, image_operator_of, moved_box
 from vlb.operators.core.operator import operator_of
 from vlb.records import LETTERS, Box, ForeignStep, ImagePart, Sample, Size, Step
 from vlb.store.images import ImageStore
-from vlb.store.pixels import Pixels
+from vlb.store.pixels import Bitmap, Pixels
 
 Card = dict[str, Any]
 _LONGEST_COMPARED = 4000
-# An edit gets a close-up if it spans less than this share of its picture's longer side.
-_SMALL_EDIT = 0.4
-_CLOSE_UP_LEAST, _CLOSE_UP_MOST = 48, 320
+# An edit gets a close-up if it spans at most this share of its picture's width and of its height.
+_SMALL_EDIT = 0.6
+_LEAST_MARGIN = 16
 _LEGIBLE_SIDE = 1200
 
 
@@ -32,7 +33,8 @@ class Mark:
 
     box: Box
     is_drawn: bool
-    has_close_up: bool
+    close_ups: Sequence[Box]
+    """Its separate parts that are small."""
 
 
 class Album:
@@ -71,7 +73,7 @@ class Album:
             "picture": number,
             "size": [width, height],
             "boxes": [_in_percent(mark.box, (width, height)) for mark in marks if mark.is_drawn],
-            "closeUps": [self._close_up(sha, mark.box) for mark in marks if mark.has_close_up],
+            "closeUps": [self._close_up(sha, box) for mark in marks for box in mark.close_ups],
             "label": label,
         }
 
@@ -79,13 +81,12 @@ class Album:
         """Cut from the stored pixels, since a small edit does not survive in the page's copy."""
         if (sha, box) not in self._close_ups:
             pixels, (x, y, width, height) = self._pixels(sha), box
-            side = max(2 * width, 2 * height, _CLOSE_UP_LEAST)
-            left = max(0, min(x + (width - side) // 2, pixels.shape[1] - side))
-            top = max(0, min(y + (height - side) // 2, pixels.shape[0] - side))
-            crop = pixels[top : top + side, left : left + side]
+            across, down = (max(side // 6, _LEAST_MARGIN) for side in (width, height))
+            left, top = max(0, x - across), max(0, y - down)
+            crop = pixels[top : y + height + down, left : x + width + across]
             size = crop.shape[1], crop.shape[0]
             self._close_ups[sha, box] = {
-                "picture": self.add(crop, _CLOSE_UP_MOST, quality=85),
+                "picture": self.add(crop, quality=85),
                 "size": size,
                 "boxes": [_in_percent((x - left, y - top, width, height), size)],
                 "edit": [width, height],
@@ -94,6 +95,10 @@ class Album:
 
     def size_of(self, sha: str) -> Size:
         return self._known[sha][1:] if sha in self._known else self._images.size(sha)
+
+    def shows(self, sample: Sample) -> bool:
+        """Whether all of its pictures are embedded already."""
+        return all(sha in self._known for sha in sample.image_hashes)
 
     def holds(self, sample: Sample) -> bool:
         """A frozen bundle lacks the pictures of rejected attempts."""
@@ -104,44 +109,57 @@ def _in_percent(box: Box, size: Size) -> list[float]:
     return [round(100 * value / whole, 1) for value, whole in zip(box, size * 2, strict=True)]
 
 
-def side_of(sample: Sample, album: Album) -> Card:
+def side_of(sample: Sample, album: Album | None) -> Card:
+    """Without an album, an empty part stands for each picture."""
     return _side(sample, sample, album, {})
 
 
 def pair_of(
-    original: Sample, variant: Sample, steps: Sequence[Step], album: Album
+    original: Sample, variant: Sample, steps: Sequence[Step], album: Album | None
 ) -> tuple[Card, Card]:
     """Each side with the places at which its pictures were changed."""
     before: dict[str | None, list[Mark]] = {}
     after: dict[str | None, list[Mark]] = {}
     for edit in image_changes([original], [variant], steps):
+        if album is None:
+            break
         size = album.size_of(edit.source)
         for step in edit.steps:
             operator = image_operator_of(step)
             if box := operator.marked_box(step, size):
-                is_small = max(box[2:]) < _SMALL_EDIT * max(size)
-                moved = moved_box(box, size, edit.steps)
+                parts = [box]
+                if isinstance(operator, EditOperator):
+                    parts = _boxes_of(operator.mask(step, size[::-1], None))
+                small = [part for part in parts if _is_small(part, size)]
+                whole, *moved = (moved_box(each, size, edit.steps) for each in (box, *small))
                 before.setdefault(edit.source, []).append(
-                    Mark(box, is_drawn=operator.task == "remove", has_close_up=is_small)
+                    Mark(box, operator.task == "remove", small)
                 )
-                after.setdefault(edit.result, []).append(
-                    Mark(moved, is_drawn=True, has_close_up=is_small)
-                )
+                after.setdefault(edit.result, []).append(Mark(whole, True, moved))
     return _side(original, variant, album, before), _side(variant, original, album, after)
 
 
+def _boxes_of(mask: Bitmap) -> list[Box]:
+    """Returns a box for each separate region, such as each of three erased cups."""
+    regions = cv2.connectedComponentsWithStats(mask.astype("uint8"))[2][1:].tolist()
+    return [(x, y, width, height) for x, y, width, height, _ in regions]
+
+
+def _is_small(box: Box, size: Size) -> bool:
+    return box[2] <= _SMALL_EDIT * size[0] and box[3] <= _SMALL_EDIT * size[1]
+
+
 def _side(
-    sample: Sample, other: Sample, album: Album, marks: Mapping[str | None, list[Mark]]
+    sample: Sample, other: Sample, album: Album | None, marks: Mapping[str | None, list[Mark]]
 ) -> Card:
     """Parts stay in order, since a question may refer to its pictures by their places."""
     theirs = iter([part.text for part in other.parts if not isinstance(part, ImagePart)])
-    parts = [
-        album.picture(part.sha256 or "", marks.get(part.sha256, ()), part.label)
-        if isinstance(part, ImagePart)
-        else {"words": _marked(part.text, next(theirs, ""))}
-        for part in sample.parts
-        if not isinstance(part, ImagePart) or part.sha256
-    ]
+    parts: list[Card] = []
+    for part in sample.parts:
+        if not isinstance(part, ImagePart):
+            parts.append({"words": _marked(part.text, next(theirs, ""))})
+        elif sha := part.sha256:
+            parts.append(album.picture(sha, marks.get(sha, ()), part.label) if album else {})
     options = [f"{letter}. {text}" for letter, text in zip(LETTERS, sample.options, strict=False)]
     options = options if any(sample.options) else []
     note = " (model-written)" if sample.meta.get("references") == "model-written" else ""

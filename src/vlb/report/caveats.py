@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
-from statistics import fmean
 
 from vlb.audit.review.votes import Votes
 from vlb.bootstrap.requirements import verification_of
@@ -15,12 +14,12 @@ from vlb.errors import some_of
 from vlb.grouping import group_by
 from vlb.language.grammar import listing
 from vlb.recipes import Recipe, to_make
-from vlb.records import ORIGINAL
 from vlb.report.numbers import counted, number
 from vlb.report.results import Results
 from vlb.scoring.estimates import FEW_IMAGES
+from vlb.scoring.rules import ALL
 
-_MANY_UNCHANGED, _MANY_UNREADABLE = 0.2, 0.05
+_MANY_UNCHANGED, _MANY_UNGRADED = 0.2, 0.05
 
 
 def _made_here(config: Config, benchmarks: Iterable[str]) -> list[Recipe]:
@@ -116,6 +115,26 @@ def _changed_hosts(config: Config, benchmarks: Sequence[Results]) -> Iterator[st
             )
 
 
+def score_caveats(results: Results) -> Iterator[str]:
+    """Yields what weakens one benchmark's scores and leak tests."""
+    where = f"On '{results.name}',"
+    applied = (name for name in results.changed_forms if results.yields[name].acceptance)
+    left = {name: 1 - results.share_changed(name) for name in applied}
+    if many := [f"{x:.0%} under {name}" for name, x in left.items() if x > _MANY_UNCHANGED]:
+        yield (
+            f"{where} some samples stayed as they were, which makes a change look smaller: "
+            f"{listing(many)}."
+        )
+    for model in results.models:
+        rows = (row for row in results.rows if (row.model, row.metric) == (model, "ungraded"))
+        share = max((row.value or 0 for row in rows if row.subset == ALL), default=0)
+        if share > _MANY_UNGRADED:
+            yield f"{where} up to {number(share)}% of {model}'s replies are ungraded, and left out."
+    tested = (row for row in results.verdicts if row.p is not None and row.note)
+    for note, own in group_by(tested, lambda row: row.note).items():
+        yield f"{where} for the leak test of {listing(row.model for row in own)}: {note}."
+
+
 def study_caveats(
     config: Config, benchmarks: Sequence[Results], unfinished: Sequence[tuple[str, str]]
 ) -> list[str]:
@@ -143,51 +162,3 @@ def vote_caveats(config: Config, votes: Votes) -> Iterator[str]:
             yield f"Votes on the labels of '{name}' were not used: it is frozen."
         if name in config.benchmarks and votes.grades(name):
             yield f"The grades of '{name}' are those of its reviewers alone."
-
-
-def finding_caveats(
-    config: Config,
-    results: Results,
-    models: Sequence[str],
-    variants: Sequence[str] = (),
-    images: int | None = None,
-) -> list[str]:
-    """Short ones, for a finding about these models and variants."""
-    caveats = []
-    if (images := results.images if images is None else images) < FEW_IMAGES:
-        caveats.append(f"only {counted(images, 'image')}")
-    for model in models:
-        caveats += _reply_caveats(results, model, variants)
-    recipes = [recipe for recipe in results.recipes if recipe.name in variants]
-    return [*caveats, *_recipe_caveats(config, results, models, recipes)]
-
-
-def _reply_caveats(results: Results, model: str, variants: Sequence[str]) -> Iterator[str]:
-    """Names each way in which its replies gave no answer, if together they are many."""
-    asked, up_to = (ORIGINAL, *variants), "up to " * bool(variants)
-    shares = {"ungraded": max(results.share(model, "ungraded", variant) for variant in asked)}
-    if shares["ungraded"] <= _MANY_UNREADABLE:
-        shares = {}
-    worst = max(asked, key=lambda variant: results.share(model, "unreadable", variant))
-    if results.share(model, "unreadable", worst) > _MANY_UNREADABLE:
-        shares = results.faults(model, worst) | shares
-    for fault, share in shares.items():
-        if round(share, 3) > 0:
-            yield f"{up_to}{number(share)}% of {model}'s replies are {fault}"
-
-
-def _recipe_caveats(
-    config: Config, results: Results, models: Sequence[str], recipes: Sequence[Recipe]
-) -> Iterator[str]:
-    shares = [1 - results.share_changed(r.name) for r in recipes if r.name in results.changed_forms]
-    if shares and fmean(shares) > _MANY_UNCHANGED:
-        share = f"{'on average ' * (len(shares) > 1)}{fmean(shares):.0%}"
-        yield f"{share} of the samples stayed as they were, which makes a change look smaller"
-    if any(results.yields[recipe.name].unverified for recipe in recipes if recipe.changes_answer):
-        yield "no detector checked that the edits really changed the answers"
-    made = [recipe for recipe in _made_here(config, [results.name]) if recipe in recipes]
-    favoured = [model for model in models if model in config.relatives_of_the_judge]
-    if _is_judged(config, made) and favoured:
-        yield f"the variants were chosen by a judge that may favour {listing(favoured)}"
-    if _uses_light_editor(config, made):
-        yield "the pictures were edited by simple pasting and patching"

@@ -2,18 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from vlb import __version__
 from vlb.benchmarks.answers.comparison import SideBySide
-from vlb.config.benchmarks import Imported
-from vlb.config.models import ChatModel
-from vlb.config.root import Config
 from vlb.records import Sample, TextPart
 from vlb.report.advice import Caveat
 from vlb.report.cards import Album
 from vlb.report.differences import explanation_finding, explanation_tables
-from vlb.report.examples import SIDE, Example, Examples, shown_reply
+from vlb.report.examples import SIDE, Example, Examples
 from vlb.report.levels import level_examples
 from vlb.report.overview import overview
 from vlb.report.page import Chapter, Report, Section
@@ -27,17 +23,12 @@ _EXAMPLES, _WIDTH = 20, 400
 def comparison_page(benchmark: Benchmark, compared: SideBySide, results: Results) -> str:
     name, images = results.name, ImageStore(benchmark.folder / (results.info.images or ""))
     samples = [_showable(sample, images) for sample in benchmark.samples()]
-    album, examples = Album(images, SIDE), Examples(compared.baseline)
-    examples.offer(_examples(compared, samples))
+    album = Album(images, SIDE)
+    examples = Examples(album, batches=1)
+    examples.add(name, _examples(compared, samples))
     if results.curves:
         results = replace(results, level_examples=level_examples(samples, album))
-    # The findings ask a config only how the replies were read.
-    parser: Any = compared.runs[-1].reader
-    config = Config.model_construct(
-        benchmarks={name: Imported.model_construct(parser=parser)},
-        models={m: ChatModel.model_construct(backend="saved", model=m) for m in results.models},
-    )
-    chapter = Chapter.of(config, results, pairs={})
+    chapter = Chapter.of(results)
     if tables := explanation_tables(compared, examples=_EXAMPLES, width=_WIDTH):
         why = Section("Why they differ", [], [replace(table, benchmark=name) for table in tables])
         chapter = replace(chapter, sections=[why, *chapter.sections])
@@ -60,6 +51,5 @@ def _showable(sample: Sample, images: ImageStore) -> Sample:
 def _examples(compared: SideBySide, samples: list[Sample]) -> Iterator[Example]:
     by_id = {sample.id: sample for sample in samples}
     for outcomes in zip(*compared.outcomes.values(), strict=True):
-        replies = (shown_reply(outcome.reply, outcome) for outcome in outcomes)
-        shown = dict(zip(compared.outcomes, replies, strict=True))
-        yield Example(compared.scorer.benchmark, by_id[outcomes[0].sample.id], shown)
+        by_run = dict(zip(compared.outcomes, outcomes, strict=True))
+        yield Example(by_id[outcomes[0].sample.id], by_run)

@@ -10,7 +10,7 @@ from vlb.benchmarks.answers.comparison import SideBySide
 from vlb.errors import some_of
 from vlb.hashing import seeded_order
 from vlb.report.finding import Finding, Importance
-from vlb.report.numbers import Format, count, counted, percent, statistic_name
+from vlb.report.numbers import Format, count, counted, percent, shortened, statistic_name
 from vlb.report.table import Cell, Table
 from vlb.scoring.comparisons import Comparison
 from vlb.scoring.differences import CHANGED, CREDITED, READ, Explanation, Part
@@ -132,9 +132,9 @@ def _examples(
     for part in explanation.parts_of(ALL):
         for name in seeded_order([*part.lost, *part.gained], "differences")[:most]:
             old, new = by_id[explanation.old][name], by_id[explanation.new][name]
-            reference = _shortened(" / ".join(dict.fromkeys(old.sample.answers)), _SHORT)
+            reference = _one_line(" / ".join(dict.fromkeys(old.sample.answers)), _SHORT)
             is_same = new.reply == old.reply
-            replies = _shortened(old.reply, width), "" if is_same else _shortened(new.reply, width)
+            replies = _one_line(old.reply, width), "" if is_same else _one_line(new.reply, width)
             read = f"{_reading(old)} in {explanation.old}, {_reading(new)} in {explanation.new}"
             lines.append([name, _name(part), f"{read}; the label is {reference}", *replies])
     columns = ["id", "part", "read as"]
@@ -153,7 +153,7 @@ def _setups(differences: Sequence[SetupDifference], width: int) -> Table:
     def line(row: SetupDifference) -> list[str]:
         # Long prompts often open alike, so each is shown from near where they part.
         start = max(len([*takewhile(bool, map(str.__eq__, row.old, row.new))]) - 40, 0)
-        values = (_shortened("…" * bool(start) + x[start:], width) for x in (row.old, row.new))
+        values = (_one_line("…" * bool(start) + x[start:], width) for x in (row.old, row.new))
         return [row.name, f"on {counted(row.questions, 'question')}", row.id, *values]
 
     cells = pd.DataFrame(
@@ -164,13 +164,9 @@ def _setups(differences: Sequence[SetupDifference], width: int) -> Table:
 
 
 def _reading(outcome: Outcome) -> str:
-    reading = "nothing" if outcome.reading is None else _shortened(outcome.reading, _SHORT)
+    reading = "nothing" if outcome.reading is None else _one_line(outcome.reading, _SHORT)
     return f"{reading or 'unknown'} (credit {float(outcome.credit or 0):.2g})"
 
 
-def _shortened(text: str, width: int) -> str:
-    """Keeps the start and more of the end, where a long reply has its answer."""
-    text = "".join(filter(str.isprintable, " ".join(text.split())))
-    if len(text) <= width:
-        return text
-    return f"{text[: width // 4]} … {text[-(width - width // 4 - 3) :]}"
+def _one_line(text: str, width: int) -> str:
+    return shortened("".join(filter(str.isprintable, " ".join(text.split()))), width)

@@ -1,165 +1,152 @@
-"""Chooses the samples that the report's browser shows, within the page's size."""
+"""The samples that the page shows: every one as text, and some with their pictures."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from typing import Any
 
 from vlb.audit.overlap.corpus import picture_of
 from vlb.audit.overlap.search import Search
 from vlb.config.overlap import Corpus
 from vlb.errors import VlbError
 from vlb.grouping import group_by
-from vlb.hashing import seeded_order, sha256
-from vlb.records import ORIGINAL, Attempt, Sample
+from vlb.hashing import seeded_order
+from vlb.language.grammar import listing
+from vlb.records import ORIGINAL, Attempt, Sample, Step
 from vlb.report.cards import Album, Card, changes_in, pair_of, side_of
-from vlb.report.names import in_words
-from vlb.report.reasons import reasons
+from vlb.report.names import named
+from vlb.report.numbers import shortened
+from vlb.report.reasons import Reason, reasons
 from vlb.scoring.metrics import Outcome
 from vlb.store.pixels import upright_pixels
 
-PER_KIND, MOST, MOST_BYTES, SIDE = 24, 1500, 15_000_000, 640
-PAIRS_PER_RELATION = 6
-_LONGEST_REPLY = 600
-_NOTES = {"truncated": "cut off", "refused": "refused", "error": "missing: a request failed"}
+SIDE, PAIRS_PER_RELATION = 640, 6
+_PICTURED_PER_KIND, _MOST_BYTES = 24, 15_000_000
+_LONGEST_TEXT = 500
 
-ShownReply = tuple[str, bool | None]
-"""The text, and whether it is right; None where a reply is not simply right or wrong."""
-
-
-Group = tuple[str, str, str]
-"""A benchmark, a recipe and a status."""
-Misses = tuple[tuple[str, tuple[str, ...]], ...]
-"""Each way of being wrong that the page can filter by, with the models that were."""
+Outcomes = Mapping[str, Outcome]
+"""By model."""
 
 
 @dataclass(frozen=True)
 class Example:
-    benchmark: str
+    """A question or one of its variants, with each model's outcome."""
+
     original: Sample
-    before: Mapping[str, ShownReply]
+    outcomes: Outcomes
     variant: Sample | None = None
-    after: Mapping[str, ShownReply] = field(default_factory=dict)
+    on_original: Outcomes = field(default_factory=dict)
+    against: Outcomes = field(default_factory=dict)
+    """What the tables compare a variant's outcomes with: the original's, or such as its sham's."""
     attempt: Attempt | None = None
     """The accepted one, or else the last."""
     unit: Sequence[Sample] = ()
     """The originals that the attempt was for."""
 
     @property
-    def group(self) -> Group:
-        if history := self.variant and self.variant.variant:
-            return self.benchmark, history.recipe, history.status
-        return self.benchmark, ORIGINAL, ORIGINAL
-
-    def misses(self, baseline: str | None) -> Misses:
-        replies = self.after if self.variant else self.before
-        wrong = tuple(model for model, (_, is_right) in replies.items() if is_right is False)
-        if not wrong:
-            return ()
-        lost = tuple(model for model in wrong if self.before[model][1])
-        behind = wrong if baseline in replies and replies[baseline or ""][1] else ()
-        ways = (("wrong", wrong), ("lost", lost), ("behind", behind))
-        return tuple((way, models) for way, models in ways if models)
+    def status(self) -> str:
+        return self.variant.variant.status if self.variant and self.variant.variant else ORIGINAL
 
     @property
-    def rank(self) -> str:
-        history = self.variant.variant if self.variant else None
-        return sha256(f"{self.original.id}/{history and (history.recipe, history.seed)}".encode())
+    def wrong(self) -> list[str]:
+        return [model for model, own in self.outcomes.items() if own.is_closed and not own.correct]
+
+    @property
+    def lost(self) -> list[str]:
+        """The models that went from right to wrong."""
+        return [m for m in self.wrong if m in self.against and self.against[m].correct]
 
 
-@dataclass
 class Examples:
-    baseline: str | None = None
-    _counts: Counter[tuple[Group, Misses]] = field(default_factory=Counter)
-    _kinds: dict[tuple[Group, tuple[str, ...]], list[Example]] = field(default_factory=dict)
-    """By group, and by the ways in which any model was wrong."""
+    """Holds a short row for each sample. Rows name their values by number, as most recur."""
 
-    def offer(self, examples: Iterable[Example]) -> None:
-        kinds = defaultdict(list)
-        for example in examples:
-            group, misses = example.group, example.misses(self.baseline)
-            self._counts[group, misses] += 1
-            kinds[group, tuple(way for way, _ in misses)].append(example)
-        for kind, offered in kinds.items():
-            candidates = [*self._kinds.get(kind, ()), *offered]
-            self._kinds[kind] = sorted(candidates, key=lambda example: example.rank)[:PER_KIND]
+    def __init__(self, album: Album, batches: int) -> None:
+        """`batches` is how often `add` will be called. Each call gets a share of the pictures."""
+        self._album, self._share = album, _MOST_BYTES / max(batches, 1)
+        self._allowed = 0.0
+        self._numbers: dict[Hashable, int] = {}
+        self._values: list[Any] = []
+        self._rows: list[tuple[tuple[int, ...], list[Any]]] = []
 
-    def totals(self) -> list[Card]:
-        """How many samples of the whole study each filter matches, shown or not."""
-        totals: dict[Group, Card] = {}
-        for (group, misses), count in self._counts.items():
-            total = totals.setdefault(group, _named(group) | {"count": 0, "misses": {}})
-            total["count"] += count
-            for way, models in misses:
-                # The empty name stands for any model.
-                total["misses"].setdefault(way, Counter()).update(
-                    dict.fromkeys(("", *models), count)
-                )
-        return list(totals.values())
+    def add(self, benchmark: str, examples: Iterable[Example]) -> None:
+        """Adds the originals, or one seed of one recipe. Each kind of outcome gets pictures."""
+        self._allowed += self._share
+        shuffled = seeded_order(examples, "examples", name=lambda example: example.original.id)
+        kinds = group_by(shuffled, lambda e: (e.status, bool(e.wrong), bool(e.lost))).values()
+        turns = sorted((pair for kind in kinds for pair in enumerate(kind)), key=lambda p: p[0])
+        for turn, example in turns:
+            has_room = turn < _PICTURED_PER_KIND and self._album.size < self._allowed
+            samples = filter(None, (example.original, _shown_variant(example, self._album)[0]))
+            is_pictured = has_room or all(map(self._album.shows, samples))
+            is_edit = example.status == "accepted" and bool(
+                example.variant and example.variant.images
+            )
+            order = (not is_pictured, turn, not is_edit, not example.lost)
+            self._rows.append((order, self._row(benchmark, example, is_pictured)))
 
-    def cards(self, album: Album) -> list[Card]:
-        """One of each kind in turn, edits and failures first, until the page is full."""
+    def data(self) -> Card:
+        """Returns what the page's script reads. Samples with pictures come first."""
+        rows = [row for _, row in sorted(self._rows, key=lambda pair: pair[0])]
+        return {"values": self._values, "rows": rows}
 
-        def priority(kind: tuple[Group, tuple[str, ...]]) -> tuple[bool, bool, int]:
-            (_, _, status), ways = kind
-            variant = self._kinds[kind][0].variant
-            return status != "accepted", variant is not None and not variant.images, -len(ways)
+    def _row(self, benchmark: str, example: Example, is_pictured: bool) -> list[Any]:
+        original, history = example.original, example.variant and example.variant.variant
+        recipe, seed = (history.recipe, history.seed) if history else (ORIGINAL, None)
+        group = (benchmark, recipe, example.status, seed, original.subset, original.kind)
+        album = self._album if is_pictured else None
+        shown, steps = _shown_variant(example, self._album)
+        sides = pair_of(original, shown, steps, album) if shown else [side_of(original, album)]
+        return [
+            original.id,
+            self._number(group),
+            [self._number(side) for side in sides],
+            self._number((changes_in(steps), _reasons(example))),
+            [self._number(_reply(*pair)) for pair in example.outcomes.items()],
+            [self._number(_reply(*pair)) for pair in example.on_original.items()],
+            self._number(tuple(example.lost)),
+        ]
 
-        turns = zip_longest(*(self._kinds[kind] for kind in sorted(self._kinds, key=priority)))
-        cards: list[Card] = []
-        size = 0
-        for example in (example for turn in turns for example in turn if example):
-            if len(cards) == MOST or size + album.size > MOST_BYTES:
-                break
-            cards.append(_card(example, album) | {"misses": dict(example.misses(self.baseline))})
-            size += len(json.dumps(cards[-1]))
-        return cards
-
-
-def _named(group: Group) -> Card:
-    benchmark, recipe, status = group
-    return {"benchmark": benchmark, "recipe": recipe, "words": in_words(recipe), "status": status}
-
-
-def _card(example: Example, album: Album) -> Card:
-    original, variant, attempt = example.original, example.variant, example.attempt
-    card = _named(example.group) | {"id": original.id}
-    card["replies"] = {
-        model: [shown for shown in (reply, example.after.get(model)) if shown]
-        for model, reply in example.before.items()
-        if not variant or model in example.after
-    }
-    if not (variant and (history := variant.variant)):
-        return card | {"sides": [side_of(original, album)]}
-    shown, steps = variant, history.steps
-    if history.status == "fallback" and attempt:
-        tried = next((s for s in attempt.samples if s.id == original.id and album.holds(s)), None)
-        shown, steps = (tried, attempt.steps) if tried else (shown, steps)
-    if history.reason:
-        why = [("Why not", history.reason)]
-    else:
-        why = list(dict.fromkeys(reasons(original, example.unit, attempt))) if attempt else []
-    has_two_sides = steps or history.status == "accepted"
-    return card | {
-        "seed": history.seed,
-        "changes": changes_in(steps),
-        "reasons": [(who, what[:_LONGEST_REPLY]) for who, what in why],
-        "sides": pair_of(original, shown, steps, album)
-        if has_two_sides
-        else [side_of(original, album)],
-    }
+    def _number(self, value: Card | tuple[Any, ...]) -> int:
+        key = value if isinstance(value, tuple) else json.dumps(value)
+        if key not in self._numbers:
+            self._numbers[key] = len(self._values)
+            self._values.append(value)
+        return self._numbers[key]
 
 
-def shown_reply(reply: str, outcome: Outcome) -> ShownReply:
-    unread = "unreadable" if outcome.reading is None else ""
-    notes = (
-        _NOTES.get(outcome.status, unread),
-        outcome.grade and f"grade {outcome.grade}",
-    )
-    text = " ".join([*(f"({note})" for note in notes if note), reply])
-    shortened = text[:_LONGEST_REPLY] + "…" * (len(text) > _LONGEST_REPLY)
-    return shortened, outcome.correct if outcome.is_closed else None
+def _shown_variant(example: Example, album: Album) -> tuple[Sample | None, Sequence[Step]]:
+    """Returns the variant with its steps or, if all were rejected, the last attempt at one."""
+    variant, attempt = example.variant, example.attempt
+    if variant and variant.variant and example.status == "accepted":
+        return variant, variant.variant.steps
+    if attempt and attempt.steps and example.status == "fallback":
+        tried = (s for s in attempt.samples if s.id == example.original.id and album.holds(s))
+        if shown := next(tried, None):
+            return shown, attempt.steps
+    return None, ()
+
+
+def _reasons(example: Example) -> tuple[Reason, ...]:
+    """Returns why a variant was accepted or not, and the marks of a counterpart such as a sham."""
+    history, found = example.variant and example.variant.variant, []
+    if history and history.reason:
+        found.append(("Why not", history.reason))
+    elif example.attempt:
+        found += dict.fromkeys(reasons(example.original, example.unit, example.attempt))
+    if example.lost and (other := example.against[example.lost[0]].sample.variant[0]) != ORIGINAL:
+        found.append((f"Right under {named(other)}", listing(example.lost)))
+    return tuple((who, shortened(what, _LONGEST_TEXT)) for who, what in found)
+
+
+def _reply(model: str, outcome: Outcome) -> tuple[Any, ...]:
+    """Returns the model, the status, whether it is right, the reading, a remark and the text."""
+    remark = f"grade {outcome.grade}" if outcome.grade else ""
+    if outcome.credit and outcome.credit < 1:
+        remark = f"credit {outcome.credit:.2g}"
+    is_right = outcome.correct if outcome.is_closed else None
+    reading = shortened(outcome.reading or "", _LONGEST_TEXT) if outcome.is_closed else ""
+    text = shortened(outcome.reply, _LONGEST_TEXT)
+    return model, outcome.answer_status, is_right, reading, remark, text
 
 
 def matched_pairs(
@@ -181,6 +168,6 @@ def matched_pairs(
                 "theirs": theirs,
                 "relation": relation.replace("_", "-"),
                 "similarity": match.similarity,
-                "name": match.entry.name[:_LONGEST_REPLY],
-                "caption": (match.entry.caption or "")[:_LONGEST_REPLY],
+                "name": shortened(match.entry.name, _LONGEST_TEXT),
+                "caption": shortened(match.entry.caption or "", _LONGEST_TEXT),
             }

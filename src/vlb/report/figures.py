@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from vlb.config.models import ChatModel
 from vlb.grouping import group_by
 from vlb.recipes import TEXTUAL, VISUAL
 from vlb.records import ORIGINAL
@@ -200,17 +199,14 @@ def difficulty(results: Results) -> Plot | None:
     return Plot(results.name, "difficulty", caption, alt, 2.8 + plot.legend_height(curves), draw)
 
 
-def series(results: Results, models: Mapping[str, ChatModel]) -> Plot | None:
-    """A gap to the variants that widens with training is worth a leak test."""
+def series(results: Results) -> Plot | None:
+    """Plots each series of checkpoints against the training step."""
     recipe = results.leading_recipe
-    checkpoints = sorted(
-        (m for m in results.models if models[m].series), key=lambda m: models[m].step or 0
-    )
+    rows = (results.score(m, v) for v in filter(None, (ORIGINAL, recipe)) for m in results.models)
+    checkpoints = sorted((row for row in rows if row and row.series), key=lambda r: r.step or 0)
     curves = {
-        f"{run}, {named(variant)}": points
-        for run, own in group_by(checkpoints, lambda name: models[name].series).items()
-        for variant in filter(None, (ORIGINAL, recipe))
-        if (points := [(models[m].step or 0, r) for m in own if (r := results.score(m, variant))])
+        f"{run}, {named(variant)}": [(row.step or 0, row) for row in own]
+        for (run, variant), own in group_by(checkpoints, lambda r: (r.series, r.variant)).items()
     }
     if not curves:
         return None

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from statistics import median
 
 from vlb.audit.overlap.rates import OverlapRow
 from vlb.audit.review.agreement import ReviewRow
@@ -11,6 +10,7 @@ from vlb.language.grammar import listing
 from vlb.report.numbers import format_of, lacks, number, span
 from vlb.scoring.comparisons import Comparison
 from vlb.scoring.metrics import metric_named
+from vlb.scoring.rules import ALL
 from vlb.scoring.table import Row
 
 
@@ -24,8 +24,8 @@ class Importance(IntEnum):
     WARNING = 3
     SCORE = 4
     EFFECT = 5
-    UNTESTED = 6
-    NO_EFFECT = 7
+    NO_EFFECT = 6
+    UNTESTED = 7
 
     @property
     def needs_attention(self) -> bool:
@@ -35,15 +35,16 @@ class Importance(IntEnum):
     def heading(self) -> str:
         if self.needs_attention:
             return "Needs attention"
-        return "Results" if self <= Importance.EFFECT else "Not tested, or no effect found"
+        if self <= Importance.EFFECT:
+            return "Results"
+        return "No effect found" if self == Importance.NO_EFFECT else "Not tested"
 
 
 @dataclass(frozen=True)
 class Finding:
     topic: str
     text: str
-    """Its first sentence says what was found, and the others how that is known."""
-    caveats: Sequence[str] = ()
+    """At most two sentences: what was found, and how that is known or what to do."""
     importance: Importance = Importance.EFFECT
     size: float = 0
     """Among findings of one importance, the larger comes first."""
@@ -59,6 +60,22 @@ class Finding:
 
 def with_verb(models: Sequence[str], singular: str, plural: str) -> str:
     return f"{listing(models)} {singular if len(models) == 1 else plural}"
+
+
+def flipped(row: Comparison) -> dict[str, str]:
+    """Returns the filters under which the page shows the questions of `row.right_to_wrong`."""
+    filters = {"recipe": row.variant, "model": row.model}
+    if row.subset != ALL:
+        filters["subset"] = row.subset
+    if row.is_between_models:
+        return filters | {"against": row.against_model, "outcome": "behind"}
+    return filters | {"outcome": "lost"}
+
+
+def samples_of(row: Comparison) -> dict[str, str]:
+    """Returns the filters of a finding's link: the questions that were lost, if it is a loss."""
+    is_loss = loss(row) > 0 and row.right_to_wrong
+    return flipped(row) if is_loss else {"recipe": row.variant, "model": row.model}
 
 
 def amount(value: float | None, metric: str) -> str:
@@ -96,19 +113,16 @@ def loss(row: Comparison) -> float:
     return (-row.difference if metric.higher_is_better else row.difference) / whole
 
 
-def could_hide(rows: Sequence[Comparison]) -> str:
-    """What is left to say of differences that are not beyond noise."""
-    if any((row.ci_low or 0) * (row.ci_high or 0) > 0 for row in rows):
+def could_hide(row: Comparison) -> str:
+    """Returns the sentence that follows a difference within noise, with a space before it."""
+    if (row.ci_low or 0) * (row.ci_high or 0) > 0:
         return (
-            " An interval here excludes zero, but with so few images or so many comparisons "
+            " The interval excludes zero, but with so few images or so many comparisons "
             "that can happen by chance."
         )
-    sizes, metric = [row.detectable for row in rows if row.detectable], rows[0].metric
-    if not sizes:
+    if not row.detectable:
         return ""
-    if metric_named(metric).is_share and median(sizes) >= 1:
+    if metric_named(row.metric).is_share and row.detectable >= 1:
         return " With so few images, a real difference of any size could have been missed."
-    return (
-        f" A real difference of less than about {number(median(sizes), metric)} points could have "
-        "been missed."
-    )
+    size = number(row.detectable, row.metric)
+    return f" A real difference of under {size} points could have been missed."

@@ -19,8 +19,7 @@ def headline_table(rows: Sequence[Row], rules: Mapping[str, Rules]) -> str:
         subsets = group_by(meaningful_rows(own), lambda row: row.subset)
         for alike in [subsets[ALL]] if ALL in subsets else subsets.values():
             metrics = {row.metric: row for row in alike}
-            headlines = (*rules[name].headlines, "accuracy")
-            row = next((metrics[metric] for metric in headlines if metric in metrics), alike[0])
+            row = metrics[rules[name].headline(metrics) or alike[0].metric]
             figures = number(row.value, row.metric), span(row), count(row.n)
             lines.append([name, statistic_name(row), *figures, _faults(row, metrics)])
     numbers = ["score", "95% interval", "n"]

@@ -1,16 +1,15 @@
 """Tables and figures as LaTeX floats, which fit the page and compile whatever their text."""
 
-import math
 import re
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Iterable, Iterator
+from itertools import product, repeat
 
 import pandas as pd
 from tabulate import LATEX_ESCAPE_RULES
 
-from vlb.grouping import batches
-
-_MOST_LINES, _MOST_COLUMNS = 36, 9
+_MOST_LINES = 36
+# In points: the line of LaTeX's `article`, the gap between columns, and letters of an 8 pt font.
+_LINE, _GAP, _LETTER, _CAPITAL = 345, 6, 4.25, 6.5
 # Libraries leave out these, which a row takes for options or LaTeX's default font prints wrongly.
 _ESCAPES: dict[str, str] = LATEX_ESCAPE_RULES | {
     **{mark: f"{{{mark}}}" for mark in "[]*"},
@@ -43,46 +42,60 @@ def table(
 ) -> Iterator[str]:
     """Yields the lines of a float. A newline in `texts` breaks the line within a cell.
 
-    A long or wide table continues in further floats, each with the first `names` columns. That is
-    our own code, as a longtable cannot be scaled to the line.
+    The type is never scaled. A long or wide table continues in further floats, each with the first
+    `names` columns.
     """
-    yield r"% Needs \usepackage{booktabs,graphicx}."
+    yield r"% Needs \usepackage{booktabs}."
     yield "% Inside a table environment of your own, it gives the tabular alone."
-    parts = product(_column_groups(names, len(alignment)), _pages(texts))
+    parts = product(_column_groups(names, texts), _pages(texts))
     for number, (columns, rows) in enumerate(parts):
         tabular = _tabular(texts.iloc[rows, columns], [alignment[column] for column in columns])
         yield rf"\def\vlbtabular{{{tabular}}}%"
         yield r"\ifcsname @captype\endcsname\vlbtabular\par\else"
         if number:
-            yield r"\clearpage\begin{table}[htbp]\centering\addtocounter{table}{-1}"
+            yield r"\clearpage\begin{table*}[htbp]\centering\addtocounter{table}{-1}"
             yield rf"\caption[]{{{escaped(title)} (continued)}}"
         else:
-            yield r"\begin{table}[htbp]\centering"
+            yield r"\begin{table*}[htbp]\centering"
             yield rf"\caption{{{escaped(title)}}}\label{{tab:{label}}}"
-        yield r"\setlength{\tabcolsep}{4pt}"
-        yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\small\vlbtabular}"
+        yield r"\setlength{\tabcolsep}{3pt}\fontsize{8}{10}\selectfont\vlbtabular"
         if note:
-            yield rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {escaped(note)}}}"
-        yield r"\end{table}\fi"
+            yield rf"\par\smallskip\parbox{{\linewidth}}{{{escaped(note)}}}"
+        yield r"\end{table*}\fi"
 
 
-def figure(*, stem: str, caption: str) -> list[str]:
+def figure(*, stem: str, label: str, caption: str) -> list[str]:
     return [
         rf"% Needs \usepackage{{graphicx}}, and {stem}.pdf on the graphics path.",
         r"\begin{figure}[htbp]\centering",
         r"\includegraphics[width=\linewidth,height=.8\textheight,keepaspectratio]"
         f"{{{stem}.pdf}}",
-        rf"\caption{{{escaped(caption)}}}\label{{fig:{stem}}}",
+        rf"\caption{{{escaped(caption)}}}\label{{fig:{label}}}",
         r"\end{figure}",
     ]
 
 
-def _column_groups(names: int, columns: int) -> list[list[int]]:
-    others = range(names, columns)
-    if len(others) <= _MOST_COLUMNS:
-        return [list(range(columns))]
-    size = math.ceil(len(others) / math.ceil(len(others) / _MOST_COLUMNS))
-    return [[*range(names), *group] for group in batches(others, size)]
+def _column_groups(names: int, texts: pd.DataFrame) -> Iterator[list[int]]:
+    """Yields the columns of each part: the names, and as many others as fit on the line."""
+    widths = [_GAP + max(map(_width, [name, *cells])) for name, cells in texts.items()]
+    group = list(range(names))
+    for column in range(names, len(widths)):
+        if len(group) > names and sum(widths[each] for each in (*group, column)) > _LINE:
+            yield group
+            group = list(range(names))
+        group.append(column)
+    yield group
+
+
+def _width(text: object) -> float:
+    """Estimates the width of a cell's longest line, in points."""
+
+    def of_character(character: str) -> float:
+        if character not in _ESCAPES and not _NEEDS_NO_FONT.match(character):
+            return len("[U+0000]") * _LETTER
+        return _CAPITAL if character.isupper() or character in "mw%+&#" else _LETTER
+
+    return max(sum(map(of_character, line)) for line in str(text).split("\n"))
 
 
 def _pages(texts: pd.DataFrame) -> Iterator[slice]:
@@ -96,11 +109,20 @@ def _pages(texts: pd.DataFrame) -> Iterator[slice]:
 
 
 def _tabular(texts: pd.DataFrame, sides: list[str]) -> str:
-    def stacked(text: str, side: str, anchor: str = "t") -> str:
+    def stacked(text: str, side: str, anchor: str) -> str:
         lines = r"\\".join(map(escaped, text.split("\n")))
         stack = rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}"
         return stack if "\n" in text else lines
 
-    header = [stacked(text, side, "b") for text, side in zip(texts.columns, sides, strict=True)]
-    cells = pd.DataFrame((map(stacked, row, sides) for row in texts.to_numpy()), columns=header)
-    return str(cells.style.hide().to_latex(column_format="".join(sides), hrules=True)).strip()
+    def line(cells: Iterable[str], anchor: str) -> str:
+        return " & ".join(map(stacked, cells, sides, repeat(anchor))) + r" \\"
+
+    return "\n".join(
+        [
+            rf"\begin{{tabular}}{{{''.join(sides)}}}\toprule",
+            line(texts.columns, "b"),
+            r"\midrule",
+            *(line(row, "t") for row in texts.to_numpy()),
+            r"\bottomrule\end{tabular}",
+        ]
+    )

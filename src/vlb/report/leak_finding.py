@@ -1,30 +1,29 @@
 """What the leak tests say of one model, in two sentences."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from vlb.config.root import Config
+from vlb.grouping import group_by
+from vlb.language.grammar import listing
 from vlb.leaks.contract import EVIDENCE, HOLD_OUT, SUSPICIOUS, TOO_FEW, LeakRow
 from vlb.leaks.verdicts import TESTS
-from vlb.report.caveats import finding_caveats
 from vlb.report.finding import Finding, Importance
-from vlb.report.numbers import counted, p_value
+from vlb.report.numbers import p_value
 from vlb.report.results import Results
 
-_TOPIC, _TABLES = "Leak test", ("leak-tests", "leak-hits")
+TOPIC, _TABLES = "Leak test", ("leak-tests", "leak-hits")
 _IMPORTANCE = {EVIDENCE: Importance.LEAK, SUSPICIOUS: Importance.WARNING}
 
 
-def leak_findings(config: Config, results: Results) -> Iterator[Finding]:
-    if reason := config.why_control_is_unused(results.name):
-        yield Finding(_TOPIC, reason, importance=Importance.UNTESTED)
-    for row in results.verdicts:
-        caveats, importance = [], Importance.UNTESTED
-        if row.p is not None:
-            caveats = [*finding_caveats(config, results, [row.model]), *filter(None, [row.note])]
-            importance = _IMPORTANCE.get(row.verdict, Importance.NO_EFFECT)
-        if row.missing:
-            caveats.append(f"requests failed, so it left out {counted(row.missing, 'question')}")
-        yield Finding(_TOPIC, leak_text(row), caveats, importance, 1 - (row.p or 1), _TABLES)
+def leak_findings(results: Results) -> Iterator[Finding]:
+    """Yields one finding for each tested model, and one for each reason why others were not."""
+    for row in (row for row in results.verdicts if row.p is not None):
+        importance = _IMPORTANCE.get(row.verdict, Importance.NO_EFFECT)
+        yield Finding(TOPIC, leak_text(row), importance, 1 - (row.p or 0), _TABLES)
+    untested = (row for row in results.verdicts if row.p is None)
+    for rows in group_by(untested, lambda row: (row.note, bool(row.missing))).values():
+        together = replace(rows[0], model=listing(row.model for row in rows))
+        yield Finding(TOPIC, leak_text(together), Importance.UNTESTED)
 
 
 def leak_text(row: LeakRow) -> str:
@@ -32,10 +31,7 @@ def leak_text(row: LeakRow) -> str:
         remedy = TESTS[row.test].remedy if row.test else HOLD_OUT
         if row.verdict == TOO_FEW:
             remedy = "ask the failed requests again" if row.missing else "use more questions"
-        return (
-            f"{row.model} was not tested for a leak of {row.suspect}, as {row.note}. "
-            f"To test it, {remedy}."
-        )
+        return f"No leak test ran for {row.model}, as {row.note}. To test it, {remedy}."
     test, p = TESTS[row.test], p_value(row.p_adjusted)
     verdict = f"({'p' if p.startswith('<') else 'p ='} {p})"
     if row.verdict == EVIDENCE:

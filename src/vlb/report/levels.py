@@ -6,15 +6,13 @@ from dataclasses import replace
 import pandas as pd
 from matplotlib.figure import Figure
 
-from vlb.config.root import Config
 from vlb.grouping import group_by
 from vlb.language.grammar import listing
-from vlb.records import Sample
+from vlb.records import ORIGINAL, Sample
 from vlb.report import plot
 from vlb.report.cards import Album, Card, side_of
-from vlb.report.caveats import finding_caveats
 from vlb.report.figures import draw_curves, ends_of
-from vlb.report.finding import Finding, Importance
+from vlb.report.finding import Finding, Importance, with_interval
 from vlb.report.numbers import UNCLEAR, lacks, level_format
 from vlb.report.plot import Plot
 from vlb.report.results import Results
@@ -22,6 +20,7 @@ from vlb.report.table import Cell, Table
 from vlb.scoring.levels import LEVEL_KEY, LevelCurve
 from vlb.scoring.rules import ALL
 
+LEVEL = "Level"
 _MOST_NAMED = 3
 
 
@@ -94,22 +93,30 @@ def level_table(results: Results) -> Table:
     return Table("levels", title, note, pd.DataFrame(rows, columns=["model", *kinds]))
 
 
-def level_findings(config: Config, results: Results) -> Iterator[Finding]:
+def level_findings(results: Results) -> Iterator[Finding]:
     """Yields one finding, on the models that rank highest."""
     ranked = [row.model for row in results.ranking()]
     if not (results.curves and ranked):
         return
     by_model = group_by(results.curves, lambda curve: curve.level_50.model)
-    models = ranked[:_MOST_NAMED]
-    levels = listing(f"{_in_a_sentence(by_model[model][0])} for {model}" for model in models)
-    text = f"The level at which accuracy falls through 50% is {levels}."
-    kinds = [curve for curve in by_model[models[0]][1:] if curve.level_50.value is not None]
-    kinds.sort(key=lambda curve: curve.level_50.value or 0)
-    if kinds and _cell(kinds[0]).text != _cell(kinds[-1]).text:
-        ends = (f"{_in_a_sentence(c)} on {c.level_50.subset}" for c in (kinds[0], kinds[-1]))
-        text += f" For {models[0]} it is {listing(ends)}."
-    caveats = finding_caveats(config, results, models)
-    yield Finding("Level", text, caveats, Importance.SCORE, tables=["levels"])
+    curves = [by_model[model][0] for model in ranked[:_MOST_NAMED]]
+    if len(curves) == 1 and len(curves[0].points) > 1:
+        text = _of_one_model(curves[0])
+    else:
+        levels = listing(f"{_in_a_sentence(c)} for {c.level_50.model}" for c in curves)
+        text = f"The level of difficulty at which accuracy falls through 50% is {levels}."
+    yield Finding(LEVEL, text, Importance.SCORE, tables=["levels"], samples={"recipe": ORIGINAL})
+
+
+def _of_one_model(curve: LevelCurve) -> str:
+    first, last = (
+        f"{with_interval(curve.points[level])} at level {level}"
+        for level in (min(curve.points), max(curve.points))
+    )
+    return (
+        f"On drawn questions, {curve.level_50.model}'s accuracy goes from {first} to {last}. "
+        f"The level at which it falls through 50% is {_in_a_sentence(curve)}."
+    )
 
 
 def _in_a_sentence(curve: LevelCurve) -> str:

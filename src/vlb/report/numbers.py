@@ -1,4 +1,4 @@
-"""How numbers and metrics are written."""
+"""How numbers, metrics and long texts are written."""
 
 import math
 from dataclasses import dataclass
@@ -95,3 +95,10 @@ def lacks(row: Row | Comparison) -> str:
 
 def counted(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'s' * (amount != 1)}"
+
+
+def shortened(text: str, width: int) -> str:
+    """Keeps the start and more of the end, where a long reply has its answer."""
+    if len(text) <= width:
+        return text
+    return f"{text[: width // 4]} … {text[-(width - width // 4 - 3) :]}"

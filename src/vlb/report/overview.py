@@ -15,7 +15,7 @@ from vlb.report.numbers import NONE, statistic_name
 from vlb.report.results import Results
 from vlb.report.score_tables import score_cell
 from vlb.report.table import Cell, Table
-from vlb.report.terms import LEAK, MISSING, NO_EVIDENCE, SUSPICION
+from vlb.report.terms import MISSING, VERDICTS
 from vlb.scoring.paired import is_significant
 from vlb.scoring.ranks import MOST_UNREADABLE
 
@@ -31,7 +31,9 @@ def overview(benchmarks: Sequence[Results], unfinished: Sequence[tuple[str, str]
     cells = pd.DataFrame(rows, columns=["benchmark", "model", "metric", *numbers])
     cells = cells.drop(columns=[name for name in numbers[1:] if all(map(_is_blank, cells[name]))])
     note = " ".join(_notes(benchmarks, rows))
-    return Table("overview", "Models by benchmarks", note, cells, text_columns=3)
+    key = MISSING * any(results.failures for results in benchmarks)
+    key += f" {VERDICTS}" * any(results.verdicts for results in benchmarks)
+    return Table("overview", "Models by benchmarks", note, cells, text_columns=3, key=key.strip())
 
 
 def _is_blank(cell: Cell | str | None) -> bool:
@@ -60,8 +62,7 @@ def _rows(results: Results) -> Iterator[list[Cell | str | None]]:
 def _score(results: Results, model: str, variant: str) -> Cell:
     remark = _AT_CHANCE if results.is_at_chance(model, variant) else ""
     if results.share(model, "unreadable") > MOST_UNREADABLE:
-        faults = results.faults(model)
-        remark = f"mostly {max(faults, key=faults.__getitem__)}"
+        remark = f"mostly {results.main_fault(model)}"
     return _remarked(score_cell(results.score(model, variant)), remark)
 
 
@@ -85,8 +86,6 @@ def _notes(benchmarks: Sequence[Results], rows: Sequence[Sequence[object]]) -> I
             f"“{_AT_CHANCE.capitalize()}” means that the accuracy is not clearly above that of "
             "always giving the best fixed answer."
         )
-    if any(results.failures for results in benchmarks):
-        yield MISSING
     by_recipe = group_by(benchmarks, lambda results: results.leading_recipe or "")
     recipes = [
         f"{named(recipe)} on " + listing(f"{r.name} ({r.share_changed(recipe):.0%})" for r in alike)
@@ -99,8 +98,3 @@ def _notes(benchmarks: Sequence[Results], rows: Sequence[Sequence[object]]) -> I
             "questions it changed; the others stay as they were. Memory of a question can survive "
             "a change of its form, so a leak may inflate this score too."
         )
-    if any(results.verdicts for results in benchmarks):
-        yield f"A leak means that {LEAK}."
-        yield f"“No evidence” means that {NO_EVIDENCE}."
-    if any(row.verdict == SUSPICIOUS for results in benchmarks for row in results.verdicts):
-        yield f"“Suspicious” means that {SUSPICION}."

@@ -52,7 +52,8 @@ class Plot:
     @cached_property
     def exports(self) -> list[Export]:
         """The SVG comes first. The caption is in each file's metadata, and in the LaTeX."""
-        stem, caption = f"{self.benchmark}-{self.name}", f"{self.benchmark}: {self.caption}"
+        label, caption = f"{self.benchmark}-{self.name}", f"{self.benchmark}: {self.caption}"
+        stem = f"{label}-figure"
         svg, pdf = io.BytesIO(), io.BytesIO()
         with matplotlib.rc_context(_STYLE):
             figure = Figure((_WIDTH, self.height), layout="constrained")
@@ -65,7 +66,7 @@ class Plot:
         return [
             Export(stem, "svg", svg.getvalue()),
             Export(stem, "pdf", pdf.getvalue()),
-            Export.of_lines(stem, "tex", latex.figure(stem=stem, caption=caption)),
+            Export.of_lines(stem, "tex", latex.figure(stem=stem, label=label, caption=caption)),
         ]
 
 

@@ -11,7 +11,7 @@ from vlb.audit.review.agreement import ReviewRow
 from vlb.audit.text.changes import WordChanges
 from vlb.audit.text.rows import TextAuditRow
 from vlb.bootstrap.verification import unverified_objects
-from vlb.leaks.contract import DECIDES, LeakRow
+from vlb.leaks.contract import DECIDES, EVIDENCE, LeakRow
 from vlb.leaks.recall import Hit
 from vlb.recipes import Recipe
 from vlb.records import ORIGINAL, Attempt, BenchmarkInfo, Sample
@@ -21,7 +21,7 @@ from vlb.scoring.doubts import Doubt
 from vlb.scoring.levels import LevelCurve
 from vlb.scoring.metrics import FAILURES, metric_named
 from vlb.scoring.ranks import MOST_UNREADABLE, Rank
-from vlb.scoring.rules import ACCEPTED, ALL, rules_of
+from vlb.scoring.rules import ACCEPTED, ALL, Rules, rules_of
 from vlb.scoring.table import Row
 
 
@@ -103,6 +103,10 @@ class Results:
     """Each against the best earlier one of its series."""
     doubts: list[Doubt] = field(default_factory=list)
     """The labels to check, the most doubted first."""
+    superseded: Container[str] = ()
+    """The checkpoints that are not the latest of their series."""
+    remedies: dict[str, str] = field(default_factory=dict)
+    """For each unranked model, what to change in the config."""
 
     @cached_property
     def _index(self) -> dict[tuple[str, ...], Row]:
@@ -130,13 +134,12 @@ class Results:
         originals = [row for row in self.rows if row.variant == ORIGINAL]
         subset = ALL if any(row.subset == ALL for row in originals) else originals[0].subset
         metrics = {row.metric for row in originals if row.subset == subset}
-        headline = self.headline_among(metrics)
+        headline = self.rules.headline(metrics)
         return (subset, headline) if headline else None
 
-    def headline_among(self, metrics: Container[str]) -> str | None:
-        """Accuracy stands in for a headline that means nothing on these samples."""
-        headline = rules_of(self.info).headline(metrics)
-        return headline or ("accuracy" if "accuracy" in metrics else None)
+    @cached_property
+    def rules(self) -> Rules:
+        return rules_of(self.info)
 
     def score(self, model: str, variant: str = ORIGINAL) -> Row | None:
         return self.row(model, variant, self.headline) if self.headline else None
@@ -165,6 +168,11 @@ class Results:
         return named | {
             "unreadable": self.share(model, "unreadable", variant) - sum(named.values())
         }
+
+    def main_fault(self, model: str) -> str:
+        """Returns the commonest reason why its replies to the originals hold no answer."""
+        faults = self.faults(model)
+        return max(faults, key=faults.__getitem__)
 
     @cached_property
     def incomplete(self) -> list[str]:
@@ -203,6 +211,11 @@ class Results:
         """One for each model that was tested for a leak."""
         return [row for row in self.leaks if row.edit == DECIDES]
 
+    @property
+    def leaked(self) -> list[str]:
+        """The models with evidence of leakage."""
+        return [row.model for row in self.verdicts if row.verdict == EVIDENCE]
+
     def between_models(self, variants: Container[str]) -> list[Comparison]:
         return [r for r in self.comparisons if r.is_between_models and r.variant in variants]
 
@@ -219,6 +232,12 @@ class Results:
             and (row.scope, row.subset) == (scope, subset)
             and against in (None, row.against_variant)
         ]
+
+    def counterpart(self, recipe: Recipe) -> str:
+        """Returns the variant with which the report compares a model's answers to this recipe."""
+        own = (r for r in self.comparisons if r.variant == recipe.name and not r.is_between_models)
+        others = (row.against_variant for row in own if row.against_variant != ORIGINAL)
+        return next(others, ORIGINAL)
 
     @cached_property
     def changed_forms(self) -> list[str]:

@@ -1,14 +1,11 @@
 """Findings that compare models with each other, guessing, the baseline and earlier checkpoints."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from vlb.config.root import Config
 from vlb.grouping import group_by
 from vlb.language.grammar import listing
-from vlb.leaks.contract import EVIDENCE
 from vlb.records import ORIGINAL
-from vlb.report.advice import why_unranked
-from vlb.report.caveats import finding_caveats
 from vlb.report.finding import (
     Finding,
     Importance,
@@ -17,6 +14,7 @@ from vlb.report.finding import (
     could_hide,
     gap,
     loss,
+    samples_of,
     with_interval,
     with_verb,
 )
@@ -29,93 +27,113 @@ from vlb.scoring.metrics import metric_named
 from vlb.scoring.paired import is_significant
 from vlb.scoring.table import Row
 
-_MOST_NAMED = 5
+SCORE = "Score"
+_MOST_NAMED, _MANY_UNREADABLE = 5, 0.05
 
 
-def score_findings(config: Config, results: Results) -> Iterator[Finding]:
-    for model in results.unranked:
-        yield Finding(
-            "Not ranked",
-            why_unranked(config, results, model),
-            importance=Importance.UNSOUND,
-            size=1,
-            tables=["leaderboard"],
-            samples={"model": model, "recipe": ORIGINAL},
-        )
+def score_findings(results: Results) -> Iterator[Finding]:
+    yield from (_unranked(results, model) for model in results.unranked)
     ranking = results.ranking()
     guessers = [row for row in ranking if results.is_at_chance(row.model)]
-    if guessers:
-        yield _at_chance(config, results, guessers, are_all=guessers == ranking)
     if guessers != ranking:
-        yield _ranking(config, results, ranking)
+        yield _ranking(results, ranking)
     elif not (ranking or results.unranked):
         text = "There is no score, as the samples have no answers or grades."
-        yield Finding("Score", text, importance=Importance.UNSOUND)
-    yield from _against_baseline(config, results)
-    superseded = config.superseded
-    latest = (row for row in results.checkpoints if row.model not in superseded)
-    yield from (_against_best_earlier(config, results, row) for row in latest)
+        yield Finding(SCORE, text, Importance.UNSOUND)
+    if guessers:
+        yield _at_chance(results, guessers, are_all=guessers == ranking)
+    yield from _without_answers(results, [row.model for row in ranking])
+    yield from _against_baseline(results)
+    for row in results.checkpoints:
+        if row.model not in results.superseded and row.against_model != results.baseline:
+            yield _against_best_earlier(results, row)
 
 
-def _at_chance(config: Config, results: Results, rows: Sequence[Row], are_all: bool) -> Finding:
+def _unranked(results: Results, model: str) -> Finding:
+    if (row := results.score(model)) and row.is_incomplete:
+        text = (
+            f"{model} is not ranked, as {count(row.missing)} of its "
+            f"{count(row.n + row.missing)} answers are missing."
+        )
+        if row.value is not None:
+            score = with_interval(replace(row, missing=0))
+            text += f" On the others, its {statistic_name(row)} is {score}."
+    else:
+        fault = results.main_fault(model)
+        share = number(results.faults(model)[fault])
+        text = f"{model} is not ranked: {share}% of its replies are {fault}."
+        text += f" {results.remedies[model]}" if model in results.remedies else ""
+    samples = {"model": model, "recipe": ORIGINAL}
+    return Finding("Not ranked", text, Importance.UNSOUND, 1, ["leaderboard"], samples)
+
+
+def _without_answers(results: Results, models: Sequence[str]) -> Iterator[Finding]:
+    """Yields a finding if many replies hold no answer. It precedes the drops that it may cause."""
+    faults = []
+    for model in models:
+        asked = (ORIGINAL, *(recipe.name for recipe in results.recipes))
+        shares = {variant: results.share(model, "unreadable", variant) for variant in asked}
+        worst = (
+            ORIGINAL if shares[ORIGINAL] > _MANY_UNREADABLE else max(shares, key=shares.__getitem__)
+        )
+        if shares[worst] > _MANY_UNREADABLE:
+            causes = [name for name, share in results.faults(model, worst).items() if share > 1e-4]
+            where = "" if worst == ORIGINAL else f" under {named(worst)}"
+            faults.append(f"{number(shares[worst])}% of {model}'s are {' or '.join(causes)}{where}")
+    if faults:
+        text = f"Some replies hold no answer, and count as wrong. {_some_of(faults)}."
+        yield Finding(
+            "Replies", text, Importance.REGRESSION, 1, ["metrics"], {"reply": "no_answer"}
+        )
+
+
+def _at_chance(results: Results, rows: Sequence[Row], are_all: bool) -> Finding:
     """No first place is given out among models that all guess."""
-    models, best = [row.model for row in rows], rows[0]
+    models = [row.model for row in rows]
     # With few images, even a good model cannot be told from a guess.
     has_few = results.images < FEW_IMAGES
     if has_few:
         who = "any model does" if are_all and len(models) > 1 else with_verb(models, "does", "do")
         images = counted(results.images, "image")
         text = f"With only {images}, the study cannot show that {who} better than guessing."
-    elif len(models) == 1:
-        text = f"{best.model} is not clearly better than guessing."
-    elif are_all:
+    elif are_all and len(models) > 1:
         text = "No model is clearly better than guessing, so their order means little."
     else:
-        text = f"{listing(models)} are not clearly better than guessing."
+        text = f"{with_verb(models, 'is', 'are')} not clearly better than guessing."
     accuracy = max(filter(None, map(results.accuracy, models)), key=lambda row: row.value or 0)
     whose = "Its accuracy" if len(models) == 1 else f"The best accuracy, {accuracy.model}'s,"
     text += (
         f" {whose} is {with_interval(accuracy)}, and always giving the best fixed answer would get "
         f"{number(results.guessing)}%."
     )
-    if len(models) == 1 and best.metric != accuracy.metric:
-        text += f" Its {statistic_name(best)} is {with_interval(best)}."
     return Finding(
-        "Score",
+        SCORE if are_all else "Guessing",
         text,
-        finding_caveats(config, results, models),
         Importance.SCORE if has_few else Importance.UNSOUND,
         tables=["leaderboard"],
         samples={"recipe": ORIGINAL, "outcome": "wrong"},
     )
 
 
-def _ranking(config: Config, results: Results, ranking: Sequence[Row]) -> Finding:
+def _ranking(results: Results, ranking: Sequence[Row]) -> Finding:
     best, *rest = ranking
-    metric, score = statistic_name(best), with_interval(best)
-    score += "" if metric_named(best.metric).higher_is_better else ", where lower is better"
     tied = [row.model for row in ranking if row.value == best.value]
+    score = f"{statistic_name(best)} is {with_interval(best)}"
+    score += "" if metric_named(best.metric).higher_is_better else ", where lower is better"
+    if leaked := [model for model in results.leaked if model in tied]:
+        score += f", but a leak may have raised the score of {listing(leaked)}"
+    elif results.is_at_chance(best.model):
+        score += ", but its accuracy is not clearly better than guessing"
+    rivals = [row.model for row in results.rank_of.values() if row.rank_low == 1]
+    rivals = [model for model in rivals if model not in tied]
     if not rest:
-        text = f"{best.model}'s {metric} is {score}."
+        text = f"{best.model}'s {score}."
     elif len(tied) > 1:
-        text = f"{listing(tied)} share first place: their {metric} is {score}."
+        text = f"{_some_of(tied)} share first place: their {score}."
+        text += f" {_some_of(rivals)} could be first too." if rivals else ""
     else:
-        text = f"{best.model} ranks first: its {metric} is {score}."
-        text += _lead(results, best, runner_up=rest[0])
-    if rivals := [model for model in _contenders(results) if model not in tied]:
-        text += f" {_some_of(rivals)} could be first too."
-    if results.is_at_chance(best.model):
-        text += f" But {best.model} is not clearly better than guessing."
-    if leaked := [row.model for row in results.verdicts if row.verdict == EVIDENCE]:
-        text += f" A leak may have raised the score of {listing(leaked)}."
-    return Finding(
-        "Score",
-        text,
-        finding_caveats(config, results, [row.model for row in ranking[:2]]),
-        Importance.SCORE,
-        tables=["leaderboard", "models"],
-        samples={"recipe": ORIGINAL},
-    )
+        text = f"{best.model} ranks first: its {score}. {_lead(results, best, rest[0], rivals)}"
+    return Finding(SCORE, text, Importance.SCORE, 0, ["leaderboard"], {"recipe": ORIGINAL})
 
 
 def _some_of(models: Sequence[str]) -> str:
@@ -124,29 +142,25 @@ def _some_of(models: Sequence[str]) -> str:
     return listing([*models[: _MOST_NAMED - 1], f"{len(models) - _MOST_NAMED + 1} more models"])
 
 
-def _lead(results: Results, best: Row, runner_up: Row) -> str:
-    """Gives the size of the lead. The ranges of ranks decide whether it is beyond noise."""
+def _lead(results: Results, best: Row, runner_up: Row, rivals: Sequence[str]) -> str:
+    """Says whether the lead is beyond noise, which it is if no rival's ranks include the first."""
     pair = {best.model, runner_up.model}
     compared = (row for row in results.between_models([ORIGINAL]) if row.subset == best.subset)
     row = next((row for row in compared if {row.model, row.against_model} == pair), None)
     if row and row.missing and (loss(row) >= 0 if row.model == best.model else loss(row) <= 0):
-        return f" But it does not lead {runner_up.model} on the questions that both answered."
-    next_one = f" {runner_up.model} is next, with {with_interval(runner_up)}."
-    lead = f" Its lead over {runner_up.model}, {gap(row)}," if row else f"{next_one} That lead"
-    if _contenders(results) == [best.model]:
+        return f"But it does not lead {runner_up.model} on the questions that both answered."
+    size = gap(row) if row else f"which has {with_interval(runner_up)}"
+    lead = f"Its lead over {runner_up.model}, {size},"
+    if not rivals:
         return f"{lead} is beyond noise."
-    if runner_up.model not in _contenders(results):
-        return next_one
     if best.missing or runner_up.missing:
         return f"{lead} could be due to noise and to the missing answers."
-    return f"{lead} cannot be told from noise.{could_hide([row]) if row else ''}"
+    if rivals == [runner_up.model]:
+        return f"{lead} is within noise."
+    return f"Its lead is within noise: {_some_of(rivals)} could be first too."
 
 
-def _contenders(results: Results) -> list[str]:
-    return [model for model, row in results.rank_of.items() if row.rank_low == 1]
-
-
-def _against_baseline(config: Config, results: Results) -> Iterator[Finding]:
+def _against_baseline(results: Results) -> Iterator[Finding]:
     """Each model is named: one that is worse anywhere, one that is better, and then the rest."""
     if not results.baseline:
         return
@@ -158,101 +172,79 @@ def _against_baseline(config: Config, results: Results) -> Iterator[Finding]:
         if not {own[0].model, results.baseline}.isdisjoint(results.incomplete):
             continue
         rows = [row for row in own if not row.is_incomplete]
-        originals = [row for row in rows if row.variant == ORIGINAL]
-        variants = [row for row in rows if row.variant != ORIGINAL]
-        real = [row for row in originals if is_significant(row.p_adjusted)]
-        # Each recipe's p is corrected for the models alone, and any recipe may raise the alarm.
-        real_on_variants = [
-            row
-            for row in variants
-            if row.p_adjusted is not None and is_significant(row.p_adjusted * len(variants))
-        ]
-        worse = [r for r in real if loss(r) > 0] or [r for r in real_on_variants if loss(r) > 0]
+        real = [row for row in rows if is_significant(row.p_adjusted)]
+        on_original = [row for row in real if row.variant == ORIGINAL]
+        worse = [r for r in on_original if loss(r) > 0] or [r for r in real if loss(r) > 0]
         if worse:
-            yield _differs(config, results, max(worse, key=loss))
-        if real and all(loss(row) < 0 for row in real):
-            yield _differs(config, results, min(real, key=loss))
+            yield _differs(results, max(worse, key=loss))
+        if on_original and all(loss(row) < 0 for row in on_original):
+            yield _differs(results, min(on_original, key=loss))
         elif not worse:
-            alike += originals
+            alike += [row for row in rows if row.variant == ORIGINAL]
     if alike:
-        yield _alike(config, results, alike)
+        yield _alike(alike)
 
 
-def _against_best_earlier(config: Config, results: Results, row: Comparison) -> Finding:
-    latest = f"{row.model}, the latest checkpoint of {config.models[row.model].series},"
-    best = f"the best earlier one, {row.against_model}"
-    scores = (
+def _scores(results: Results, row: Comparison) -> str:
+    leaked = [model for model in (row.model, row.against_model) if model in results.leaked]
+    return (
         f"Its {statistic_name(row)} is {amount(row.value, row.metric)} against "
-        f"{amount(row.against_value, row.metric)}, a change of {change(row)}."
-    )
+        f"{amount(row.against_value, row.metric)}"
+    ) + (f", though a leak may have raised that of {listing(leaked)}" if leaked else "")
+
+
+def _against_best_earlier(results: Results, row: Comparison) -> Finding:
+    series = next(own.series for own in results.rows if own.model == row.model)
+    latest = f"{row.model}, the latest checkpoint of {series},"
+    best = f"the best earlier one, {row.against_model}"
     if row.is_incomplete:
         text = f"Too many answers are missing to judge {latest} against {best}."
         importance = Importance.UNTESTED
     elif is_significant(row.p_adjusted):
-        text = f"{latest} is {'worse' if loss(row) > 0 else 'better'} than {best}. {scores}"
+        text = (
+            f"{latest} is {'worse' if loss(row) > 0 else 'better'} than {best}, by {gap(row)}. "
+            f"{_scores(results, row)}."
+        )
         importance = Importance.REGRESSION if loss(row) > 0 else Importance.EFFECT
     else:
-        text = f"{latest} cannot be told from {best}. {scores}{could_hide([row])}"
+        text = (
+            f"{latest} is within noise of {best}: its {statistic_name(row)} differs by "
+            f"{change(row)}.{could_hide(row)}"
+        )
         importance = Importance.NO_EFFECT
-    return Finding(
-        "Regression" if importance == Importance.REGRESSION else "Training",
-        text,
-        finding_caveats(config, results, [row.model, row.against_model]),
-        importance,
-        size=abs(loss(row)),
-        tables=["checkpoints"],
-    )
+    return Finding("Training", text, importance, abs(loss(row)), ["checkpoints"], samples_of(row))
 
 
 def _unjudged(row: Comparison) -> Finding:
     is_original = row.variant == ORIGINAL
-    where = "" if is_original else f" under {named(row.variant)}"
+    where = "" if is_original else f", under {named(row.variant)}"
     text = (
         f"Too many answers are missing to judge {row.model} against the baseline, "
-        f"{row.against_model}{',' * bool(where)}{where}. On the {count(row.n)} that both answered, "
+        f"{row.against_model}{where}. On the {count(row.n)} that both answered, "
         f"its {statistic_name(row)} differs by {change(row)}."
     )
     tables = ["models" if is_original else "baseline"]
-    return Finding("Baseline", text, importance=Importance.UNTESTED, tables=tables)
+    return Finding("Baseline", text, Importance.UNTESTED, tables=tables)
 
 
-def _differs(config: Config, results: Results, row: Comparison) -> Finding:
+def _differs(results: Results, row: Comparison) -> Finding:
     is_worse, is_original = loss(row) > 0, row.variant == ORIGINAL
     where = "" if is_original else f" under {named(row.variant)}"
     text = (
         f"{row.model} is {'worse' if is_worse else 'better'} than the baseline, "
-        f"{row.against_model}, by {gap(row)}{where}. Its {statistic_name(row)} is "
-        f"{amount(row.value, row.metric)} against {amount(row.against_value, row.metric)}, "
-        "a difference beyond noise."
+        f"{row.against_model}, by {gap(row)}{where}. {_scores(results, row)}"
     )
-    if not is_original:
-        text += " On the original questions it is not clearly worse."
-    behind = {"outcome": "behind"} if is_worse and row.right_to_wrong else {}
-    return Finding(
-        "Regression" if is_worse else "Baseline",
-        text,
-        finding_caveats(
-            config, results, [row.model, row.against_model], [] if is_original else [row.variant]
-        ),
-        Importance.REGRESSION if is_worse else Importance.EFFECT,
-        size=abs(loss(row)),
-        tables=["models" if is_original else "baseline"],
-        samples={"model": row.model, "recipe": row.variant, **behind},
-    )
+    text += "." if is_original else "; on the original questions it is not clearly worse."
+    importance = Importance.REGRESSION if is_worse else Importance.EFFECT
+    tables = ["models" if is_original else "baseline"]
+    return Finding("Baseline", text, importance, abs(loss(row)), tables, samples_of(row))
 
 
-def _alike(config: Config, results: Results, rows: Sequence[Comparison]) -> Finding:
+def _alike(rows: Sequence[Comparison]) -> Finding:
     models, worst = list(dict.fromkeys(row.model for row in rows)), max(rows, key=loss)
-    text = f"{listing(models)} cannot be told from the baseline, {results.baseline}. "
-    if len(models) == 1:
-        text += f"Its {statistic_name(worst)} differs by {change(worst)}."
-    else:
-        text += f"{worst.model} does worst: its {statistic_name(worst)} differs by {change(worst)}."
-    return Finding(
-        "Baseline",
-        text + could_hide(rows),
-        finding_caveats(config, results, models),
-        Importance.NO_EFFECT,
-        size=max(0, loss(worst)),
-        tables=["models"],
+    whose = "its" if len(models) == 1 else f"{worst.model} does worst, and its"
+    text = (
+        f"{with_verb(models, 'is', 'are')} within noise of the baseline, {worst.against_model}: "
+        f"{whose} {statistic_name(worst)} differs by {change(worst)}.{could_hide(worst)}"
     )
+    return Finding("Baseline", text, Importance.NO_EFFECT, max(0, loss(worst)), ["models"])

@@ -8,10 +8,19 @@ import pandas as pd
 
 from vlb.grouping import group_by
 from vlb.records import ORIGINAL
-from vlb.registry import BENCHMARKS
-from vlb.report.numbers import count, format_of, lacks, metric_name, p_value, statistic_name
+from vlb.report.finding import flipped
+from vlb.report.numbers import (
+    count,
+    format_of,
+    lacks,
+    metric_name,
+    p_value,
+    shortened,
+    statistic_name,
+)
 from vlb.report.results import Results
 from vlb.report.table import Cell, Table, recipe_cell
+from vlb.report.terms import COMPARED
 from vlb.scoring.comparisons import Comparison
 from vlb.scoring.metrics import BOTH_RIGHT
 from vlb.scoring.ranks import Rank
@@ -27,12 +36,6 @@ _MEANINGS = {
     "circular_accuracy": "the share of questions answered rightly in every order of their options",
     "mean_of_subsets": "the mean in which a small subset counts as much as a large one",
 }
-_COMPARED_NOTE = (
-    "The difference is “score” minus “against”, in points, with its 95% interval. It is beyond "
-    "noise where the corrected p is 0.05 or less. “Detectable” is the smallest difference that "
-    "this many images find four times in five. “Right to wrong” counts the questions that were "
-    "right for “against” and wrong for “score”, as a mean over seeds."
-)
 _RANK_NOTE = (
     "The brackets after a rank hold the model's true rank: 95 times in 100, they do so for all "
     "models at once."
@@ -76,27 +79,32 @@ def _by_metric(metrics: Sequence[str], lines: Sequence[Sequence[Row | None]]) ->
     return pd.concat([scores, sizes.map(Cell, style=count)], axis=1)
 
 
+def _difference(row: Comparison) -> Cell:
+    style = format_of(row.metric, signed=True)
+    return Cell(row.difference, style, row.ci_low, row.ci_high, lacks(row))
+
+
 def _comparisons(
     name: str, title: str, note: str, labels: Sequence[str], rows: Sequence[Comparison]
 ) -> Table:
     def line(row: Comparison) -> dict[str, Cell]:
-        style, signed = format_of(row.metric), format_of(row.metric, signed=True)
+        style = format_of(row.metric)
         has_no_verdict = row.is_between_models and row.is_incomplete
         return _labels(row, labels) | {
             "metric": Cell(statistic_name(row)),
-            "difference": Cell(row.difference, signed, row.ci_low, row.ci_high, lacks(row)),
+            "difference": _difference(row),
             "corrected p": Cell(None if has_no_verdict else row.p_adjusted, p_value),
             "score": Cell(row.value, style),
             "against": Cell(row.against_value, style),
             "detectable": Cell(row.detectable, style),
-            "right to wrong": Cell(row.right_to_wrong, count),
+            "right to wrong": Cell(row.right_to_wrong, count, samples=flipped(row)),
             "wrong to right": Cell(row.wrong_to_right, count),
             "images": Cell(row.images, count),
         }
 
     has_subsets = len({row.subset for row in rows}) > 1
-    cells, note = pd.DataFrame(map(line, rows)), f"{note} {_COMPARED_NOTE}"
-    return Table(name, title, note, cells, len(labels) + 1, len(labels) + has_subsets)
+    cells = pd.DataFrame(map(line, rows))
+    return Table(name, title, note, cells, len(labels) + 1, len(labels) + has_subsets, key=COMPARED)
 
 
 def _key(metrics: Sequence[str]) -> str:
@@ -136,9 +144,9 @@ def doubted_labels(results: Results) -> Table:
     cells = pd.DataFrame(
         {
             "sample": row.id,
-            "question": _shortened(row.question),
-            "label": _shortened(row.label),
-            "other answer": _shortened(row.other_answer),
+            "question": shortened(row.question, _LONGEST_TEXT),
+            "label": shortened(row.label, _LONGEST_TEXT),
+            "other answer": shortened(row.other_answer, _LONGEST_TEXT),
             "models for the label": Cell(row.for_label, count),
             "for the other": Cell(row.for_other, count),
         }
@@ -150,10 +158,6 @@ def doubted_labels(results: Results) -> Table:
         f"{len(shown):,} most doubted of {len(results.doubts):,}."
     )
     return Table("doubted-labels", "Labels to check", note, cells, text_columns=4, name_columns=1)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
 
 
 def against_baseline(results: Results) -> Table:
@@ -170,26 +174,30 @@ def checkpoints(results: Results) -> Table:
 
 
 def changes(results: Results) -> Table:
-    note = "Where a sample has no accepted variant, its original is scored in its place."
+    note = (
+        "Where a sample has no accepted variant, its original is scored in its place. “Changed "
+        "samples only” is the difference without those."
+    )
     rows = results.changes(results.changed_forms)
-    return _comparisons(
-        "changes", "Each recipe against the original", note, ("model", "variant"), rows
-    )
-
-
-def accepted_changes(results: Results) -> Table:
-    note = "Only the samples that really changed, against the originals of those same samples."
-    rows = results.changes(results.changed_forms, ACCEPTED)
-    return _comparisons(
-        "changes-accepted", "Accepted variants only", note, ("model", "variant"), rows
-    )
+    title = "Each recipe against the original"
+    table = _comparisons("changes", title, note, ("model", "variant"), rows)
+    undiluted = {
+        (row.model, row.variant): _difference(row)
+        for row in results.changes(results.changed_forms, ACCEPTED)
+        if results.share_changed(row.variant) < 1
+    }
+    own = [undiluted.get((row.model, row.variant)) for row in rows]
+    return replace(table, cells=table.cells.assign(**{"changed samples only": own}))
 
 
 def probes(results: Results) -> Table:
     recipes = [recipe for recipe in results.recipes if recipe.probe]
     rows = [
-        *results.changes((r.name for r in recipes if r.drops_images), against=None),
-        *results.changes((r.name for r in recipes if not r.drops_images), ACCEPTED),
+        row
+        for recipe in recipes
+        for row in results.changes(
+            [recipe.name], ALL if recipe.drops_images else ACCEPTED, results.counterpart(recipe)
+        )
     ]
     note = "A probe takes something away or reorders it, to show whether a model relies on it."
     return _comparisons("probes", "Probes", note, ("model", "variant", "against_variant"), rows)
@@ -231,7 +239,7 @@ def subsets(results: Results) -> Table:
     own = (row for row in results.rows if row.variant == ORIGINAL and row.subset != ALL)
     rows = []
     for subset, found in group_by(own, lambda row: row.subset).items():
-        if metric := results.headline_among({row.metric for row in found}):
+        if metric := results.rules.headline({row.metric for row in found}):
             scores = (
                 score_cell(results.row(model, ORIGINAL, (subset, metric)))
                 for model in results.models
@@ -249,8 +257,7 @@ def every_metric(results: Results) -> Table:
     shown = [
         row
         for row in results.rows
-        if BENCHMARKS[results.info.protocol].is_leading(row.subset)
-        and (row.scope == ALL or row.variant in paired)
+        if results.rules.is_leading(row.subset) and (row.scope == ALL or row.variant in paired)
     ]
     labels = ["model", "variant", *(["subset"] if any(r.subset != ALL for r in shown) else [])]
     headline = results.headline[1] if results.headline else "unreadable"

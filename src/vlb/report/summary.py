@@ -3,28 +3,19 @@
 from collections.abc import Iterator
 
 from vlb.report.advice import Caveat
-from vlb.report.finding import Finding
-from vlb.report.page import Report
+from vlb.report.page import Report, by_heading
 from vlb.report.terminal import table_lines, wrapped
 
 
 def summary_lines(report: Report) -> Iterator[str]:
     yield from table_lines(report.overview)
     yield wrapped("“Beyond noise” means too large to put down to chance (p ≤ 0.05).")
-    for heading, findings in report.ranked_findings.items():
+    for heading, findings in by_heading(report.findings).items():
         yield from ("", heading)
-        yield from (_finding(chapter.results.name, finding) for chapter, finding in findings)
+        yield from (_bullet(f"{chapter.results.name}: {own.text}") for chapter, own in findings)
     if report.caveats:
         yield from ("", "Caveats")
         yield from map(_caveat, report.caveats)
-
-
-def _finding(benchmark: str, finding: Finding) -> str:
-    """A finding that calls for action is never shown without what weakens it."""
-    text = f"{benchmark}: {finding.text}"
-    if finding.caveats and finding.importance.needs_attention:
-        text += f" Keep in mind: {'; '.join(finding.caveats)}."
-    return _bullet(text)
 
 
 def _caveat(caveat: Caveat) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from vlb.report.numbers import NONE, Format, percent
 from vlb.store.spreadsheets import csv_bytes
 
 # In characters, where LaTeX's cells are wrapped.
-_TEXT_WIDTH, _NUMBER_WIDTH = 30, 14
+_TEXT_WIDTH, _NAME_WIDTH, _NUMBER_WIDTH = 30, 15, 11
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Cell:
     high: float | None = None
     words: str = ""
     is_alarming: bool = False
+    samples: Mapping[str, str] | None = None
+    """The filters under which the page shows the samples that it counts."""
 
     @property
     def text(self) -> str:
@@ -65,6 +67,8 @@ class Table:
     name_columns: int = 0
     """How many of those name a row, and are repeated where the table is split. By default all."""
     benchmark: str = ""
+    key: str = ""
+    """Explains its columns where it stands alone. The page has that among its terms."""
 
     def __post_init__(self) -> None:
         self.cells = self.cells.map(lambda cell: cell if isinstance(cell, Cell) else Cell(cell))
@@ -77,6 +81,10 @@ class Table:
     @property
     def full_title(self) -> str:
         return f"{self.benchmark}: {self.title}" if self.benchmark else self.title
+
+    @property
+    def full_note(self) -> str:
+        return f"{self.note} {self.key}".strip()
 
     @cached_property
     def shown(self) -> "Table":
@@ -114,7 +122,10 @@ def _csv(table: Table) -> bytes:
         if any(cell.words for cell in cells):
             words.append((f"{name} in words", [cell.words for cell in cells]))
     below = [""] * (len(table.cells) - 1)
-    words += [("table title", [table.full_title, *below]), ("table note", [table.note, *below])]
+    words += [
+        ("table title", [table.full_title, *below]),
+        ("table note", [table.full_note, *below]),
+    ]
     header, columns = zip(*figures, *words, strict=True)
     return csv_bytes(header, zip(*columns, strict=True))
 
@@ -125,24 +136,27 @@ def _markdown(table: Table) -> list[str]:
 
     texts = table.cells.map(escaped).rename(columns=escaped)
     body = texts.to_markdown(index=False, colalign=table.sides, disable_numparse=True)
-    note = ["", escaped(table.note)] if table.note else []
+    note = ["", escaped(table.full_note)] if table.full_note else []
     return [f"**{escaped(table.full_title)}**", "", body, *note]
 
 
 def _latex(table: Table) -> Iterator[str]:
-    def wrapped(cell: Cell, side: str) -> str:
-        lines = textwrap.wrap(cell.text, _TEXT_WIDTH if side == "left" else _NUMBER_WIDTH)
+    def wrapped(cell: Cell, width: int) -> str:
+        lines = textwrap.wrap(cell.text, width)
         lines += [f"({cell.interval})"] if cell.interval else []
-        lines += textwrap.wrap(f"({cell.words})", _TEXT_WIDTH) if cell.words else []
+        lines += textwrap.wrap(f"({cell.words})", max(width, _NAME_WIDTH)) if cell.words else []
         return "\n".join(lines)
 
+    widths = [_TEXT_WIDTH if side == "left" else _NUMBER_WIDTH for side in table.sides]
+    if table.name_columns > 1:
+        widths[: table.name_columns] = [_NAME_WIDTH] * table.name_columns
     lines = [map(Cell, table.cells.columns), *table.cells.to_numpy()]
-    header, *rows = (list(map(wrapped, line, table.sides)) for line in lines)
+    header, *rows = (list(map(wrapped, line, widths)) for line in lines)
     return latex.table(
         pd.DataFrame(rows, columns=header),
         label=table.stem,
         title=table.full_title,
-        note=table.note,
+        note=table.full_note,
         alignment="".join(side[0] for side in table.sides),
         names=table.name_columns,
     )

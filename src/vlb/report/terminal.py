@@ -16,7 +16,7 @@ from vlb.recipes import is_paired
 from vlb.report.meaningful import meaningful_rows
 from vlb.report.numbers import UNCLEAR, count, lacks, level_format, number, span
 from vlb.scoring.levels import LEVEL_50, LevelCurve
-from vlb.scoring.metrics import BOTH_RIGHT, FAILURES
+from vlb.scoring.metrics import FAILURES
 from vlb.scoring.rules import Rules
 from vlb.scoring.table import Row
 
@@ -30,9 +30,9 @@ _BESIDE_THE_HEADLINE = ("accuracy", "chance", "yes_ratio", "unreadable", *FAILUR
 def score_table(title: str, rules: Rules, rows: Sequence[Row], labels: Sequence[str]) -> str:
     """Lays out the main metrics, with one line for each value of the fields in `labels`."""
     rows = meaningful_rows(rows, paired={row.variant for row in rows if is_paired(row.variant)})
-    shown = (BOTH_RIGHT, *rules.headlines, *_BESIDE_THE_HEADLINE)
     found = {row.metric for row in rows}
-    headline, *others = [metric for metric in dict.fromkeys(shown) if metric in found]
+    shown = (rules.headline(found), *rules.headlines, *_BESIDE_THE_HEADLINE)
+    headline, *others = [metric for metric in dict.fromkeys(shown) if metric and metric in found]
     lines, gaps = [], ["missing"] if any(row.missing for row in rows) else []
     for names, own in group_by(rows, lambda row: tuple(getattr(row, x) for x in labels)).items():
         by_metric = {row.metric: row for row in own}
@@ -77,7 +77,7 @@ def table_lines(table: "ReportTable") -> Iterator[str]:
     labels, numbers = texts.columns[: table.text_columns], texts.columns[table.text_columns :]
     yield plain_table(table.title, labels, numbers, texts.to_numpy())
     yield from (f" {mark} {remark}" for remark, mark in marks.items())
-    yield from ("", wrapped(table.note))
+    yield from ("", wrapped(table.full_note))
 
 
 def record_lines(table: "ReportTable") -> Iterator[str]:
@@ -88,7 +88,7 @@ def record_lines(table: "ReportTable") -> Iterator[str]:
         yield " " + ": ".join(map(str, row[:names]))
         for heading, cell in zip(headings[names:], row[names:], strict=True):
             yield from [wrapped(f"{heading}: {cell}", " " * 3, " " * 5)] if cell.text else []
-    yield from ("", wrapped(table.note))
+    yield from ("", wrapped(table.full_note))
 
 
 def wrapped(text: str, first: str = "", others: str = "") -> str:

@@ -6,9 +6,17 @@ from vlb.report.names import in_words
 from vlb.report.results import Results
 from vlb.scoring.estimates import MOST_MISSING
 
-LEAK = "the benchmark's questions and answers were in the model's training data"
-NO_EVIDENCE = "the tests found no sign of a leak, which does not clear the model: they can miss one"
-SUSPICION = "a sign of a leak is beyond noise, but could also have an honest cause"
+VERDICTS = (
+    "A leak means that a benchmark's questions and answers were in a model's training data. "
+    "“No evidence” does not clear the model, as the tests can miss a leak. “Suspicious” is a sign "
+    "of a leak that could also have an honest cause."
+)
+COMPARED = (
+    "The difference is “score” minus “against”, in points, with its 95% interval. It is beyond "
+    "noise where the corrected p is 0.05 or less. “Detectable” is the smallest difference that the "
+    "study has 80% power to find. “Right to wrong” counts the questions that were right for "
+    "“against” and wrong for “score”, per seed."
+)
 MISSING = (
     "An answer is missing if its request failed. A score is over the answered questions, and a "
     f"comparison over those that both sides answered. With more than {MOST_MISSING:.0%} missing, "
@@ -19,16 +27,11 @@ _ALWAYS = {
     "Interval": "The range in brackets after a figure. It holds the true value 95 times in 100. "
     "Questions about one image count as one observation.",
     "Beyond noise": "Too large to put down to the choice of images: p ≤ 0.05, after Holm's "
-    "correction for the number of comparisons. What “could have been missed” is a difference "
-    "too small for this many images to find four times in five.",
+    "correction for the number of comparisons. Any other difference is within noise.",
+    "Comparison tables": COMPARED,
     "Points": "A difference between two scores. From 80% to 70% is 10 points.",
     "Unreadable": "A reply in which no answer could be found. It counts as wrong, and so does "
     "one that was refused, or cut off by the limit on its length.",
-    "Leak": f"It means that {LEAK}, so that its score measures memory as well as skill.",
-}
-_OF_LEAK_TESTS = {
-    "No evidence": f"It means that {NO_EVIDENCE}, above all a small one.",
-    "Suspicious": f"It means that {SUSPICION}.",
 }
 _OF_VARIANTS = {
     "Variant": "A sample in a new form that no model has seen, such as with an object added or "
@@ -53,7 +56,7 @@ def terms(benchmarks: Sequence[Results]) -> Iterator[tuple[str, str]]:
     if any(results.failures for results in benchmarks):
         yield "Missing", MISSING
     if any(results.leaks for results in benchmarks):
-        yield from _OF_LEAK_TESTS.items()
+        yield "Leak", VERDICTS
     if recipes:
         yield from _OF_VARIANTS.items()
     if not all(recipe.is_scored_on_all for recipe in recipes.values()):

@@ -162,6 +162,11 @@ def between_models(
                 yield from compare(benchmark, ALL, measured.side, other.side)
 
 
+def has_other_answer(new: Outcome, old: Outcome) -> bool:
+    first, second = new.sample, old.sample
+    return (first.answers, first.answer_texts) != (second.answers, second.answer_texts)
+
+
 def changed_pairs(
     table: OutcomeTable, model: str, recipe: Recipe
 ) -> list[list[tuple[Outcome, Outcome]]]:
@@ -171,12 +176,8 @@ def changed_pairs(
         shams = table.variants(model, recipe.twin)
     else:
         shams = [table.originals_of(model, outcomes) for outcomes in edited]
-
-    def answer(outcome: Outcome) -> tuple[tuple[str, ...], ...]:
-        return outcome.sample.answers, outcome.sample.answer_texts
-
     return [
-        [(new, old) for new, old in zip(*seed, strict=True) if answer(new) != answer(old)]
+        [(new, old) for new, old in zip(*seed, strict=True) if has_other_answer(new, old)]
         for seed in zip(edited, shams, strict=True)
     ]
 

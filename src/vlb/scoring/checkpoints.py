@@ -1,6 +1,6 @@
 """The rows of checkpoints.csv: each checkpoint against the best earlier one of its series."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from vlb.scoring.analysis import Measurements
@@ -28,6 +28,23 @@ def against_best_earlier(
                 if (row.subset, row.metric) == statistic:
                     p = None if row.p is None else min(1.0, row.p * len(rivals))
                     yield replace(row, p_adjusted=p)
+
+
+def with_larger_p(
+    rows: Sequence[Comparison], others: Sequence[Comparison], baseline: str | None
+) -> list[Comparison]:
+    """Gives a comparison with the baseline that is in both lists the larger of its corrected p.
+
+    That happens where the baseline is also a checkpoint's best earlier one.
+    """
+    shared = (row for row in others if row.against_model == baseline)
+    other_p = {replace(row, p_adjusted=None): row.p_adjusted for row in shared}
+
+    def larger(row: Comparison) -> Comparison:
+        p = other_p.get(replace(row, p_adjusted=None))
+        return replace(row, p_adjusted=max(p, row.p_adjusted or 0)) if p else row
+
+    return list(map(larger, rows))
 
 
 def _merit(measurements: Measurements, statistic: Statistic) -> float:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vlb.grouping import group_by
+from vlb.records import ORIGINAL
 from vlb.scoring.estimates import FEW_IMAGES, Estimate, Flags, lacks_too_many, mean_over_seeds
 from vlb.scoring.metrics import Outcome, lacking, missing_ids
 from vlb.scoring.paired import difference, holm
-from vlb.scoring.rules import Summary
+from vlb.scoring.rules import ACCEPTED, ALL, Summary
 from vlb.scoring.table import Scorer
 
 Statistic = tuple[str, str]
@@ -160,13 +161,19 @@ def _can_pair(new: Scored, old: Scored, statistic: Statistic) -> bool:
 
 
 def corrected(rows: Iterable[Comparison]) -> list[Comparison]:
-    """A family is a benchmark's variants in one scope, or its pairs of models on one variant."""
+    """Adds Holm's correction within each family.
 
-    def family(row: Comparison) -> tuple[str, str, str]:
-        return row.benchmark, row.scope, row.variant if row.is_between_models else ""
+    A benchmark's families are its variants in one scope, its pairs of models on the original, and
+    those on the variants. Where a recipe changed every sample, its two scopes are one comparison,
+    which is corrected once.
+    """
 
-    return [
-        replace(row, p_adjusted=p)
-        for own in group_by(rows, family).values()
-        for row, p in zip(own, holm([row.p for row in own]), strict=True)
-    ]
+    def family(row: Comparison) -> tuple[str, str, bool, bool]:
+        return row.benchmark, row.scope, row.is_between_models, row.variant == ORIGINAL
+
+    rows = list(rows)
+    whole = {replace(row, scope=ACCEPTED): row for row in rows if row.scope == ALL}
+    adjusted: dict[Comparison, float | None] = {}
+    for own in group_by((row for row in rows if row not in whole), family).values():
+        adjusted.update(zip(own, holm([row.p for row in own]), strict=True))
+    return [replace(row, p_adjusted=adjusted[whole.get(row, row)]) for row in rows]

@@ -114,7 +114,9 @@ class Rules:
         return "grade_a_or_b" in self.headlines
 
     def headline(self, metrics: Container[str]) -> str | None:
-        return next((name for name in (BOTH_RIGHT, *self.headlines) if name in metrics), None)
+        """Returns the metric that leads among these. Accuracy stands in where no headline is."""
+        preferred = (BOTH_RIGHT, *self.headlines, "accuracy")
+        return next((name for name in preferred if name in metrics), None)
 
 
 def rules_of(info: BenchmarkInfo) -> Rules:

@@ -1,6 +1,6 @@
 """Reads one benchmark's results for the report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import TypeVar
 
@@ -11,18 +11,22 @@ from vlb.audit.review.agreement import ReviewRow
 from vlb.audit.text.rows import TextAuditRow
 from vlb.leaks.contract import LeakRow
 from vlb.leaks.recall import Hit
-from vlb.records import NOT_SAVED, ORIGINAL, Attempt, Sample, by_unit
+from vlb.recipes import Recipe
+from vlb.records import NOT_SAVED, ORIGINAL, Attempt, History, Sample, by_unit
+from vlb.report.advice import remedy
 from vlb.report.cards import Album, Card
-from vlb.report.examples import Example, Examples, ShownReply, matched_pairs, shown_reply
+from vlb.report.examples import Example, Examples, Outcomes, matched_pairs
 from vlb.report.levels import level_examples
 from vlb.report.meaningful import meaningful_comparisons, meaningful_rows
 from vlb.report.numbers import counted
 from vlb.report.results import Failure, Results, Yield
+from vlb.scoring.analysis import has_other_answer
 from vlb.scoring.comparisons import Comparison
 from vlb.scoring.doubts import Doubt
 from vlb.scoring.guessing import best_fixed_accuracy
 from vlb.scoring.items import item_of
 from vlb.scoring.levels import level_curves
+from vlb.scoring.metrics import Outcome
 from vlb.scoring.ranks import Rank
 from vlb.scoring.rules import rules_of
 from vlb.scoring.table import Row, Scorer
@@ -34,6 +38,8 @@ from vlb.workflow.needs import Needs
 from vlb.workflow.stages.scores import read_items, read_replies
 
 T = TypeVar("T")
+Key = tuple[str, int | None, str]
+"""A recipe, a seed and a sample's id."""
 
 
 class Gatherer:
@@ -61,7 +67,10 @@ class Gatherer:
             checkpoints=meaningful_comparisons(self._own(layout.CHECKPOINTS, Comparison), rows),
             doubts=self._own(layout.DOUBTED_LABELS, Doubt),
             curves=level_curves([row for row in rows if row.variant == ORIGINAL]),
+            superseded=self._config.superseded,
         )
+        for model in self.results.unranked:
+            self.results.remedies[model] = remedy(self._config, self.results, model)
 
     def _own(self, pattern: str, kind: type[T], column: str = "benchmark") -> list[T]:
         """Reads this benchmark's rows of a table of scores."""
@@ -72,9 +81,9 @@ class Gatherer:
         if self.results.curves:
             self.results.level_examples = level_examples(self._originals, album)
         originals = {sample.id: sample for sample in self._originals}
-        units, replies = by_unit(self._originals), self._read_replies()
-        before = {name: replies[ORIGINAL, None, name] for name in originals}
-        examples.offer(Example(self._name, s, before[s.id]) for s in self._originals)
+        outcomes = self._read_outcomes()
+        own = (Example(s, outcomes[ORIGINAL, None, s.id]) for s in self._originals)
+        examples.add(self._name, own)
         for recipe in self.results.recipes:
             made = self.results.yields[recipe.name] = Yield()
             for seed in self._config.seeds_of(self._name):
@@ -84,38 +93,56 @@ class Gatherer:
                 made.count(len(originals), samples, attempts)
                 if recipe.rewords and not recipe.probe:
                     made.words.count((originals[s.id], s) for s in samples)
-                last = {attempt.unit: attempt for attempt in attempts}
-                examples.offer(
-                    Example(
-                        self._name,
-                        originals[s.id],
-                        before[s.id],
-                        variant=s,
-                        after=replies[recipe.name, seed, s.id],
-                        attempt=last.get(s.unit),
-                        unit=units[originals[s.id].unit],
-                    )
-                    for s in samples
-                )
+                examples.add(self._name, self._variants(recipe, seed, samples, attempts, outcomes))
 
-    def _read_replies(self) -> dict[tuple[str, int | None, str], dict[str, ShownReply]]:
-        """By recipe, seed and sample id, and then by model. Notes failures and hosts on the way."""
+    def _variants(
+        self,
+        recipe: Recipe,
+        seed: int,
+        samples: Sequence[Sample],
+        attempts: Sequence[Attempt],
+        outcomes: Mapping[Key, Outcomes],
+    ) -> Iterator[Example]:
+        """Yields the samples that the recipe is scored on, each with what it is compared with."""
+        by_id, last = {s.id: s for s in samples}, {attempt.unit: attempt for attempt in attempts}
+        units, counterpart = by_unit(self._originals), self.results.counterpart(recipe)
+        unapplied = History(recipe=recipe.name, seed=seed, attempt=0, status="not_applicable")
+        for original in self._originals:
+            before = outcomes[ORIGINAL, None, original.id]
+            if variant := by_id.get(original.id):
+                after = outcomes[recipe.name, seed, original.id]
+                against = outcomes.get((counterpart, seed, original.id), before)
+                if not recipe.is_scored_on_all and recipe.changes_answer:
+                    shared = (model for model in after if model in against)
+                    against = {
+                        m: against[m] for m in shared if has_other_answer(after[m], against[m])
+                    }
+                attempt = last.get(variant.unit)
+                yield Example(
+                    original, after, variant, before, against, attempt, units[original.unit]
+                )
+            elif recipe.is_scored_on_all:
+                unchanged = original.model_copy(update={"variant": unapplied})
+                yield Example(original, before, unchanged, before)
+
+    def _read_outcomes(self) -> Mapping[Key, Outcomes]:
+        """Marks every reply, and notes the failures and the hosts on the way."""
         samples = read_items(self._job, self._needs, self._name)
-        shown: dict[tuple[str, int | None, str], dict[str, ShownReply]] = {}
+        outcomes: dict[Key, dict[str, Outcome]] = {}
         for model in self._needs.models_on(self._name):
             replies = read_replies(self._job, self._needs, model, self._name, samples)
             for sample, said in zip(samples, replies, strict=True):
-                by_model = shown.setdefault((*sample.variant, sample.id), {})
+                by_model = outcomes.setdefault((*sample.variant, sample.id), {})
                 recipe = sample.variant[0]
                 if said.detail == NOT_SAVED and not self.results.has_run(model, recipe):
                     continue
-                by_model[model] = shown_reply(said.reply, self._scorer.outcome(sample, said))
+                by_model[model] = self._scorer.outcome(sample, said)
                 if said.served_by:
                     self.results.served_by.setdefault(model, set()).add(said.served_by)
                 if said.status == "error":
                     failure = Failure(sample.id, said.detail)
                     self.results.failures.setdefault(model, []).append(failure)
-        return shown
+        return outcomes
 
     def add_audits(self, album: Album) -> dict[str, list[Card]]:
         """Returns the matched pairs of each corpus."""

@@ -41,12 +41,23 @@ function counterparts(button) {
 function enlargedSide({ part, title }) {
   const closeUps = part.closeUps.map((closeUp) =>
     element("figure", { className: "close-up" },
-      framed(closeUp, `${title}: a close-up of the edited place`),
-      element("figcaption", { className: "soft" }, `Close-up of ${closeUp.edit.join(" × ")} px`)));
+      element("figcaption", { className: "soft" }, `Close-up of ${closeUp.edit.join(" × ")} px`),
+      framed(closeUp, `${title}: a close-up of the edited place`)));
   return element("div", {},
     element("h4", {}, `${title} · ${part.size.join(" × ")} px`),
     framed(part, `${title}: its image, enlarged`),
-    element("div", { className: "close-ups" }, closeUps));
+    closeUps);
+}
+
+// The dialog gets an entry in the history, which it takes back if it is closed in another way.
+function closeOnBack(dialog) {
+  const listening = new AbortController();
+  history.pushState(history.state, "");
+  addEventListener("popstate", () => {
+    listening.abort();
+    dialog.close();
+  }, { signal: listening.signal });
+  dialog.addEventListener("close", () => history.back(), { signal: listening.signal });
 }
 
 function enlarge(button) {
@@ -62,6 +73,7 @@ function enlarge(button) {
   view.addEventListener("keydown", (event) => event.stopPropagation());
   view.addEventListener("click", (event) => event.target === view && view.close());
   view.addEventListener("close", () => view.remove());
+  closeOnBack(view);
   document.body.append(view);
   view.showModal();
 }
@@ -71,10 +83,10 @@ function labelled(label, ...content) {
 }
 
 function sideView(side, title, ...more) {
-  const parts = side.parts.map((part) =>
-    part.words
-      ? element("p", {}, part.words.map(([run, changed]) => (changed ? element("mark", {}, run) : run)))
-      : picture(part, title));
+  const parts = side.parts.map((part) => {
+    if (part.words) return element("p", {}, part.words.map(([run, changed]) => (changed ? element("mark", {}, run) : run)));
+    return part.size ? picture(part, title) : element("p", { className: "soft" }, "[picture not included]");
+  });
   const talk = (side.talk || []).flatMap(([question, reply], turn) => [
     turn > 0 && element("p", {}, question),
     labelled("Reply", reply || "(empty)"),

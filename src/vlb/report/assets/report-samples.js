@@ -1,91 +1,104 @@
 // The sample browser. A view is a URLSearchParams of the filters, or of one `sample`.
-const PAGE = 12;
-const GROUPS = ["benchmark", "recipe", "status"];
-const STATUSES = { fallback: "rejected, so the original was scored", not_applicable: "did not apply" };
+const FIRST = 6;
+const MORE = 24;
+const GROUPS = ["benchmark", "recipe", "status", "subset", "kind"];
+const NAMES = {
+  fallback: "rejected, so the original was scored", not_applicable: "did not apply",
+  cut_off: "cut off", failed: "request failed", yes_no: "yes or no",
+};
 const filters = byId("filters");
-const baseline = filters.querySelector("[data-baseline]")?.dataset.baseline;
 
-const statusName = (status) => STATUSES[status] ?? status;
-const recipeName = ({ recipe, words }) => (words ? `${recipe} (${words})` : recipe);
-const keyOf = (card) => [card.benchmark, card.recipe, card.seed, card.id].filter((part) => part !== undefined).join("/");
-const modelsOn = new Map(data.cards.map((card) => [card.benchmark, Object.keys(card.replies)]));
+const nameOf = (value) => (Object.hasOwn(NAMES, value) ? NAMES[value] : value);
+const valuesOf = (numbers) => numbers.map((number) => data.values[number]);
+const replyOf = ([model, status, isRight, reading, remark, text]) => ({ model, status, isRight, reading, remark, text });
+const decoded = [];
+const repliesOf = (numbers) => numbers.map((number) => (decoded[number] ??= replyOf(data.values[number])));
 
-function replyViews(card, place, models) {
-  const shown = Object.entries(card.replies).filter(([name, replies]) => replies[place] && (!models || models.includes(name)));
-  return shown.map(([name, replies]) => {
-    const [text, isRight] = replies[place];
-    const verdict = isRight ? "right" : "wrong";
-    const mark = isRight !== null && element("span", { className: verdict }, `${isRight ? "✓" : "✗"} ${verdict} `);
-    return labelled(name, mark, text);
-  });
+const samples = data.rows.map(([id, group, sides, about, replies, onOriginal, lost]) => {
+  const [benchmark, recipe, status, seed, subset, kind] = data.values[group];
+  return { id, benchmark, recipe, status, seed, subset, kind, sides, about, replies: repliesOf(replies), onOriginal, lost: data.values[lost] };
+});
+const keyOf = ({ benchmark, recipe, seed, id }) => [benchmark, recipe, seed, id].filter((part) => part !== null).join("/");
+
+function replyView({ model, status, isRight, reading, remark, text }) {
+  const verdict = isRight ? "right" : "wrong";
+  const mark = isRight !== null && element("span", { className: verdict }, `${isRight ? "✓" : "✗"} ${verdict} `);
+  const remarks = [status !== "read" && nameOf(status), remark].filter(Boolean).join(", ");
+  const isOnlyTheReading = reading && text.trim().replace(/\.$/, "").toLowerCase() === reading.toLowerCase();
+  return labelled(model, mark, reading && element("b", {}, reading), remarks && ` (${remarks})`,
+    text && !isOnlyTheReading && element("span", { className: "reply" }, text));
 }
 
-function cardView(card, view) {
-  const models = view.get("model") && [view.get("model"), view.get("outcome") === "behind" && baseline];
-  const isRejected = card.status === "fallback";
-  const titles = ["Original", isRejected ? "Last rejected attempt, not scored" : "Variant"];
-  const sides = card.sides.map((side, place) =>
-    sideView(side, titles[place], place && isRejected ? [] : replyViews(card, place, models)));
-  const status = card.seed === undefined ? "" : ` · ${statusName(card.status)} · seed ${card.seed}`;
-  const href = `#samples?${new URLSearchParams({ sample: keyOf(card) })}`;
+function cardView(sample, view) {
+  const models = view.get("model") && [view.get("model"), view.get("against")];
+  const shown = (replies) => replies.filter(({ model }) => !models || models.includes(model)).map(replyView);
+  const [original, variant] = valuesOf(sample.sides);
+  const [changes, reasons] = data.values[sample.about];
+  const sides = sample.status === "accepted"
+    ? [sideView(original, "Original", shown(repliesOf(sample.onOriginal))), sideView(variant, "Variant", shown(sample.replies))]
+    : [sideView(original, "Original", shown(sample.replies)), variant && sideView(variant, "Last rejected attempt, not scored")];
+  const recipe = data.recipes[sample.recipe];
+  const status = sample.seed !== null && ` · ${nameOf(sample.status)} · seed ${sample.seed}`;
+  const href = `#samples?${new URLSearchParams({ sample: keyOf(sample) })}`;
   return element("article", { tabIndex: -1 },
-    element("p", {}, element("b", {}, recipeName(card)), status, card.changes !== card.words && card.changes && ` · ${card.changes}`),
-    element("small", {}, `${card.benchmark} · `, element("a", { href, title: "Link to this sample" }, card.id)),
+    element("p", {}, element("b", {}, recipe), status, changes && !recipe.includes(changes) && ` · ${changes}`),
+    element("small", {}, `${sample.benchmark} · `, element("a", { href, title: "Link to this sample" }, sample.id)),
     element("div", { className: "sides" }, sides),
-    (card.reasons || []).map(([who, what]) => element("p", { className: "soft reason" }, element("b", {}, who), what && `: ${what}`)));
+    reasons.map(([who, what]) => element("p", { className: "soft reason" }, element("b", {}, who), what && `: ${what}`)));
 }
 
-function searchedText(card) {
-  const sides = card.sides.flatMap((side) => [
+function searchedText(sample) {
+  const sides = valuesOf(sample.sides).map((side) => [
     side.hint, side.answer, side.options, side.parts.map((part) => part.words?.map(([run]) => run).join("")),
   ]);
-  const replies = Object.values(card.replies).flat().map(([text]) => text);
-  return [keyOf(card), card.words, card.changes, sides, replies, card.reasons].flat(3).join("\n").toLowerCase();
+  return [keyOf(sample), data.values[sample.about], sides, sample.replies.map(({ text }) => text)].flat(4).join("\n").toLowerCase();
 }
 
-// `item` is a card, or a total over the whole study.
-function isInGroup(item, view) {
-  const model = view.get("model");
-  return GROUPS.every((key) => !view.get(key) || item[key] === view.get(key))
-    && (!model || modelsOn.get(item.benchmark)?.includes(model));
-}
+const isRight = (reply) => reply.isRight === true;
+const isWrong = (reply) => reply.isRight === false;
+// `own` and `others` are the replies of the two chosen models. Where none is chosen, they are all replies.
+const OUTCOMES = new Map(Object.entries({
+  wrong: ({ own }) => own.some(isWrong),
+  all_wrong: ({ sample }) => sample.replies.every(isWrong),
+  disagree: ({ own, others }) => (own.some(isWrong) && others.some(isRight)) || (own.some(isRight) && others.some(isWrong)),
+  behind: ({ own, others }) => own.some(isWrong) && others.some(isRight),
+  lost: ({ sample, own }) => own.some(({ model }) => sample.lost.includes(model)),
+}));
 
-function matchingCards(view) {
-  if (view.has("sample")) return data.cards.filter((card) => keyOf(card) === view.get("sample"));
-  const [model, outcome] = [view.get("model"), view.get("outcome")];
-  return data.cards.filter((card) => {
-    const missedBy = card.misses[outcome];
-    return isInGroup(card, view) && (!outcome || (model ? missedBy?.includes(model) : missedBy));
+function matching(view) {
+  if (view.has("sample")) return samples.filter((sample) => keyOf(sample) === view.get("sample"));
+  const wanted = Object.fromEntries(view);
+  const groups = GROUPS.filter((key) => wanted[key]);
+  const statuses = wanted.reply === "no_answer" ? ["unreadable", "cut_off", "refused"] : [wanted.reply];
+  const words = (wanted.search ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+  const found = samples.filter((sample) => {
+    if (groups.some((key) => sample[key] !== wanted[key])) return false;
+    const [own, others] = [wanted.model, wanted.against].map((name) => sample.replies.filter(({ model }) => !name || model === name));
+    return own.some(({ status }) => !wanted.reply || statuses.includes(status))
+      && (!wanted.outcome || OUTCOMES.get(wanted.outcome)({ sample, own, others }))
+      && words.every((word) => (sample.searched ??= searchedText(sample)).includes(word));
   });
+  const isSought = (sample) => sample.id === wanted.search?.trim();
+  return [...found.filter(isSought), ...found.filter((sample) => !isSought(sample))];
 }
 
-function countInStudy(view) {
-  const [model, outcome] = [view.get("model") ?? "", view.get("outcome")];
-  const counts = data.totals.filter((total) => isInGroup(total, view))
-    .map((total) => (outcome ? total.misses[outcome]?.[model] ?? 0 : total.count));
-  return counts.reduce((sum, count) => sum + count, 0);
-}
-
-function countText(view, { onPage, found, shown }) {
-  if (view.has("sample")) return found ? "One sample, from its link." : "The sample of this link is not on this page.";
-  const inStudy = countInStudy(view);
-  if (!inStudy) return "No sample of the study matches these filters.";
-  const [here, all] = [onPage, inStudy].map((count) => count.toLocaleString("en"));
-  return [
-    onPage < inStudy ? `${here} of the ${all} ${onPage === 1 ? "is" : "are"} on this page.` : `The study has ${all}, all on this page.`,
-    view.has("search") && `The search finds ${found.toLocaleString("en")} of those.`,
-    shown < found && `The first ${shown} are shown.`,
-    onPage < inStudy && "The result files have the others.",
-  ].filter(Boolean).join(" ");
+// A table's count is a mean over the seeds, so that count comes first here too.
+function countText(view, found) {
+  if (view.has("sample")) return found.length ? "One sample, from its link." : "This report has no sample of that link.";
+  if (!found.length) return "No sample matches these filters.";
+  const written = (count) => `${count.toLocaleString("en", { maximumFractionDigits: 1 })} sample${count === 1 ? "" : "s"}`;
+  const { benchmark, recipe } = found[0];
+  const isAlike = (sample) => sample.benchmark === benchmark && sample.recipe === recipe;
+  const seeds = found.every(isAlike) ? new Set(samples.filter(isAlike).map(({ seed }) => seed)).size : 1;
+  if (seeds === 1) return `${written(found.length)}.`;
+  return `${written(found.length / seeds)} per seed: ${found.length.toLocaleString("en")} over ${seeds} seeds.`;
 }
 
 function showSamples(view) {
-  const onPage = matchingCards(view);
-  const words = (view.get("search") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-  const found = onPage.filter((card) => words.every((word) => (card.searched ??= searchedText(card)).includes(word)));
-  const shown = found.slice(0, Math.max(PAGE, Number(view.get("shown")) || 0));
-  byId("examples").replaceChildren(...shown.map((card) => cardView(card, view)));
-  byId("count").textContent = countText(view, { onPage: onPage.length, found: found.length, shown: shown.length });
+  const found = matching(view);
+  const shown = found.slice(0, Math.max(FIRST, Number(view.get("shown")) || 0));
+  byId("examples").replaceChildren(...shown.map((sample) => cardView(sample, view)));
+  byId("count").textContent = countText(view, found);
   byId("more").hidden = shown.length === found.length;
   byId("clear").disabled = !String(view);
 }
@@ -104,14 +117,16 @@ function setFilters(view) {
 
 const viewOfFilters = () => new URLSearchParams([...new FormData(filters)].filter(([, value]) => value));
 
-function offer(name, choices) {
-  for (const [value, text] of new Map(choices)) filters.elements[name].append(element("option", { value }, text));
+// A filter with nothing to choose between is hidden.
+function offer(name, values, textOf = (value) => value) {
+  const choices = [...new Set(values)].sort(new Intl.Collator("en", { numeric: true }).compare);
+  for (const value of choices.filter(Boolean)) filters.elements[name].append(element("option", { value }, textOf(value)));
+  filters.elements[name].parentElement.hidden = choices.length < 2;
 }
 
-offer("benchmark", data.totals.map(({ benchmark }) => [benchmark, benchmark]));
-offer("recipe", data.totals.map((total) => [total.recipe, recipeName(total)]));
-offer("status", data.totals.map(({ status }) => [status, statusName(status)]));
-offer("model", [...modelsOn.values()].flat().map((model) => [model, model]));
+const TEXTS = { recipe: (recipe) => data.recipes[recipe], status: nameOf, kind: nameOf };
+for (const key of GROUPS) offer(key, samples.map((sample) => sample[key]), TEXTS[key]);
+for (const key of ["model", "against"]) offer(key, decoded.filter(Boolean).map(({ model }) => model));
 for (const image of document.querySelectorAll("img[data-picture]")) image.src = addressOf(image.dataset.picture);
 for (const card of document.querySelectorAll("[data-example]")) {
   const side = JSON.parse(card.dataset.example);

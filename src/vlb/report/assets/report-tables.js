@@ -26,7 +26,7 @@ function showWhatIsOutOfView(scroller, { before, after, cut }) {
 
 // Each step measures all the tables before it changes any, so the page is laid out only thrice.
 function fitOpenTables() {
-  const tables = scrollers.filter((scroller) => scroller.parentElement.open && scroller.fittedTo !== innerWidth);
+  const tables = scrollers.filter((scroller) => !scroller.closest("details:not([open])") && scroller.fittedTo !== innerWidth);
   for (const scroller of tables) scroller.classList.remove("stacked");
   const wide = tables.filter((scroller) => scroller.scrollWidth > scroller.clientWidth);
   for (const scroller of wide) scroller.classList.add("stacked");
@@ -67,7 +67,7 @@ addEventListener("afterprint", () => {
 
 for (const scroller of scrollers) {
   scroller.addEventListener("scroll", () => showWhatIsOutOfView(scroller, columnsOutOfView(scroller)));
-  scroller.parentElement.addEventListener("toggle", fitOpenTables);
 }
+document.addEventListener("toggle", fitOpenTables, { capture: true });
 addEventListener("resize", fitOpenTables);
 fitOpenTables();

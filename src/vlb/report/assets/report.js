@@ -21,7 +21,7 @@ function followAddress() {
   if (String(wanted) !== String(view) || !byId("count").textContent) showSamples(wanted);
   view = wanted;
   const target = byId(place);
-  if (target?.matches("details")) target.open = true;
+  for (let fold = target?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   if (history.state === "seen") return;
   history.replaceState("seen", "");
   if (!target) return;
@@ -54,7 +54,7 @@ filters.addEventListener("submit", (event) => event.preventDefault());
 byId("clear").addEventListener("click", () => changeView(setFilters(new URLSearchParams())));
 byId("more").addEventListener("click", () => {
   const shown = byId("examples").children.length;
-  view.set("shown", shown + PAGE);
+  view.set("shown", shown + MORE);
   changeView(view);
   byId("examples").children[shown].focus();
 });

@@ -17,8 +17,9 @@ from vlb.memory import without_cycle_collection
 from vlb.models.pictures import ShrinkingLog
 from vlb.records import Kind
 from vlb.report.advice import Caveat, failed_requests, lost_verdicts
+from vlb.report.audit_findings import audit_findings
 from vlb.report.cards import Album
-from vlb.report.caveats import study_caveats, vote_caveats
+from vlb.report.caveats import score_caveats, study_caveats, vote_caveats
 from vlb.report.examples import SIDE, Examples
 from vlb.report.overview import overview
 from vlb.report.page import Chapter, Report
@@ -68,19 +69,23 @@ def _write_page(
     job: Job, path_of: Callable[[str], Path], has_audits: bool
 ) -> tuple[Report, dict[str, Any]]:
     needs, album = Needs.of(job.spec), Album(job.workspace.images, SIDE)
-    examples = Examples(needs.config.baseline)
-    chapters, kinds = [], {}
-    for name in filter(needs.models_on, needs.reported()):
+    config, names = needs.config, list(filter(needs.models_on, needs.reported()))
+    batches = sum(1 + len(config.recipes(name)) * len(config.seeds_of(name)) for name in names)
+    examples, chapters, kinds = Examples(album, batches), [], {}
+    for name in names:
         gatherer = Gatherer(job, name, path_of)
         gatherer.add_samples(examples, album)
         pairs = gatherer.add_audits(album) if has_audits else {}
-        chapters.append(Chapter.of(needs.config, gatherer.results, pairs))
+        chapters.append(
+            Chapter.of(gatherer.results, pairs, audit_findings(config, gatherer.results))
+        )
         kinds[name] = gatherer.kinds
     benchmarks, unfinished = [chapter.results for chapter in chapters], job.spec.unfinished
-    texts = study_caveats(needs.config, benchmarks, unfinished)
-    caveats = list(map(Caveat, [*texts, *vote_caveats(needs.config, needs.votes)]))
+    texts = study_caveats(config, benchmarks, unfinished)
+    caveats = list(map(Caveat, [*texts, *vote_caveats(config, needs.votes)]))
     for results in benchmarks:
-        caveats += [*failed_requests(needs.config, results), *lost_verdicts(results)]
+        caveats += map(Caveat, score_caveats(results))
+        caveats += [*failed_requests(config, results), *lost_verdicts(results)]
     written = Report(overview(benchmarks, unfinished), chapters, caveats, bool(unfinished))
     provenance = _provenance(job, kinds)
     shown = {

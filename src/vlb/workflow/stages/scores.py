@@ -20,7 +20,7 @@ from vlb.models.requests import require_one_model
 from vlb.records import ROTATED, WITHOUT_IMAGE, Attempt, Prediction, Sample
 from vlb.scoring import analysis
 from vlb.scoring.answers import parquet_writer
-from vlb.scoring.checkpoints import against_best_earlier
+from vlb.scoring.checkpoints import against_best_earlier, with_larger_p
 from vlb.scoring.comparisons import Comparison, corrected
 from vlb.scoring.doubts import Doubt, doubted_labels
 from vlb.scoring.items import Item, Said, items_of
@@ -108,7 +108,9 @@ def write_scores(job: Job, path_of: Callable[[str], Path]) -> None:
     for path, rows in ((layout.METRICS, metrics), (layout.ROBUSTNESS, robustness)):
         ordered = (row for pair in needs.pairs() for row in rows[pair])
         write_rows(path_of(path), Row, (_with_series(row, needs.config) for row in ordered))
-    write_rows(path_of(layout.COMPARISONS), Comparison, corrected(comparisons))
+    comparisons = with_larger_p(corrected(comparisons), checkpoints, needs.config.baseline)
+    checkpoints = with_larger_p(checkpoints, comparisons, needs.config.baseline)
+    write_rows(path_of(layout.COMPARISONS), Comparison, comparisons)
     write_rows(path_of(layout.RANKS), Rank, ranking)
     write_rows(path_of(layout.DOUBTED_LABELS), Doubt, doubts)
     write_rows(path_of(layout.CHECKPOINTS), Comparison, checkpoints)
