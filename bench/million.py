@@ -1,6 +1,7 @@
-"""A million predictions scored, a million vectors searched, and a report on 100,000 samples.
+"""A million predictions scored, a million vectors searched, and reports of three sizes.
 
-python bench/million.py [score] [search] [report] [runs]. The replies and vectors are random.
+python bench/million.py [score] [search] [small] [page] [report] [runs]. The replies and vectors are
+random. `small`, `page` and `report` are the reports on 500, 15,000 and 100,000 questions.
 """
 
 import os
@@ -27,6 +28,11 @@ from vlb.workflow import specs
 from vlb.workflow.study import Study
 
 RECIPES = ["V1", "V3", "L4", "V1+L4"]
+REPORTS = {
+    "small": (500, [], ["m"]),
+    "page": (15_000, [], ["m", "n", "o"]),
+    "report": (100_000, RECIPES, ["m", "n"]),
+}
 PIECES = ["\n", " ", "*", "<think>", "\\boxed{", "answer:", "A, ", "1"]
 
 
@@ -40,7 +46,8 @@ def run_stage(folder, stage, *settings, **wildcards):
     job = subprocess.Popen([*study.launcher, stage, *values, *spec, os.devnull])
     _, status, usage = os.wait4(job.pid, 0)
     assert status == 0
-    print(f"{stage}: {time.monotonic() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MB")
+    wall, cpu = time.monotonic() - started, usage.ru_utime + usage.ru_stime
+    print(f"{stage}: {wall:.1f} s, {cpu:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB")
 
 
 def apart(function, *arguments):
@@ -49,14 +56,24 @@ def apart(function, *arguments):
         pool.submit(function, *arguments).result()
 
 
-def write_study(folder, count, recipes, models):
-    """The report's examples hardly ever share a picture, which is its worst case."""
+def write_study(folder, count, recipes, models, words=0):
+    """The report's examples hardly ever share a picture, which is its worst case.
+
+    Each reply reasons for so many words before it answers.
+    """
     results, chance = folder / "results", random.Random(0)
     photographs = [
         normalise(file.read_bytes()).data for file in sorted((data("coco") / "images").iterdir())
     ]
     store = ImageStore(results / "images")
-    hashes = [store.put(own + b"%d" % n) for n, own in enumerate(islice(cycle(photographs), 4000))]
+    hashes = [
+        store.put(own + b"%d" % n)
+        for n, own in enumerate(islice(cycle(photographs), min(count, 4000)))
+    ]
+
+    def thought():
+        text = " ".join(chance.choices(["the", "picture", "shows", "something", "here"], k=words))
+        return f"<think>{text}</think>" if words else ""
 
     def samples(recipe):
         history = recipe and History(
@@ -88,7 +105,7 @@ def write_study(folder, count, recipes, models):
                 id=f"{n}",
                 variant=r,
                 seed=None if r == "original" else 0,
-                reply="Yes." if (chance.random() < 0.85) == n % 2 else "No.",
+                reply=thought() + ("Yes." if (chance.random() < 0.85) == n % 2 else "No."),
             )
             for r in ("original", *recipes)
             for n in range(count)
@@ -124,9 +141,11 @@ def open_report(path):
         started = time.monotonic()
         page.goto(path.as_uri())
         page.wait_for_selector("#examples article")
+        opened = time.monotonic()
+        page.fill("[name=search]", "kind 79")
         print(
             f"report.html: {path.stat().st_size / 1e6:.1f} MB, opens in "
-            f"{time.monotonic() - started:.1f} s"
+            f"{opened - started:.1f} s, and is searched in {time.monotonic() - opened:.1f} s"
         )
 
 
@@ -155,9 +174,10 @@ def main(*parts):
         print("a million originals, one model")
         apart(write_study, folder, 1_000_000, [], ["m"])
         run_stage(folder, "score", specs.whole_config)
-    if "report" in parts:
-        print("100,000 originals, four recipes, two models")
-        apart(write_study, folder, 100_000, RECIPES, ["m", "n"])
+    for name in filter(parts.__contains__, REPORTS):
+        count, recipes, models = REPORTS[name]
+        print(f"{count:,} originals, {len(recipes)} recipes, {len(models)} models")
+        apart(write_study, folder, count, recipes, models, 200 if name == "page" else 0)
         run_stage(folder, "score", specs.whole_config)
         run_stage(folder, "audit_text", specs.recipes, benchmark="b")
         run_stage(folder, "report", specs.whole_config)
@@ -182,4 +202,4 @@ def main(*parts):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:] or ("score", "report", "search", "runs"))
+    main(*sys.argv[1:] or ("score", *REPORTS, "search", "runs"))

@@ -181,8 +181,7 @@ def test_a_run_reports_the_audit(project):
         ("L3", ADDS_NOTHING),
     ]
     summary = " ".join((project.results / "summary.txt").read_text().split())
-    assert "Text alone does not clearly beat" in summary
-    assert "Its best cue, chosen with hindsight, gets" in summary
+    assert "The text alone does not predict the yes/no answers" in summary
     assert rows(project.results / "tables/b-words.csv")[0]["percent that only add words"] == "100"
     assert len(rows(project.results / "tables/b-text-audit.csv")) == 2
 

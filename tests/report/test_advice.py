@@ -36,13 +36,13 @@ def test_a_model_that_is_cut_off_is_not_ranked_and_failed_samples_can_be_asked_a
     project.config |= {"variants": ["V3"], "bootstrap": {"judge": "seer", "attempts": 1}}
     project.run()
     said = summary(project)
-    assert "thinker is not ranked: 100.0% of its replies were cut off." in said
+    assert "thinker is not ranked: 100.0% of its replies are cut off." in said
     assert "Raise `models.thinker.max_tokens`." in said
     assert "ranks first" not in said
     assert "No verdict of the judge could be read on 'toy'" in said
     board = rows(project.results / "tables/toy-leaderboard.csv")
     assert [row["model"] for row in board] == ["seer (not ranked)", "thinker (not ranked)"]
-    assert "seer is not ranked, as its score is incomplete" in said
+    assert re.search(r"seer is not ranked, as \d+ of its \d+ answers are missing", said)
     predictions = lines(project.results / "predictions/seer/toy.jsonl")
     (failed,) = {p["id"] for p in predictions if p["status"] == "error"}
     assert re.search(f"failed, for {failed}[.] .* too many images", said)

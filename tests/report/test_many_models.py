@@ -62,7 +62,7 @@ def test_the_leaderboard_has_ranges_in_place_of_pairs_and_the_finding_agrees(stu
 
 def test_a_lead_is_tested_although_only_the_baseline_is_compared(study):
     said = summary(study({"old": 200, "a": 290, "b": 250}, baseline="old"))
-    assert "That lead is beyond noise." in said
+    assert "Its lead over b, which has 83.3% (78.7 to 87.1), is beyond noise." in said
     assert "could be first" not in said
 
 
@@ -74,7 +74,7 @@ def test_a_fall_from_the_best_checkpoint_fails_the_gate(study, keys):
     assert "late's accuracy is 66.0 against early's 76.7" in done.output
     assert (
         "Needs attention - b: late, the latest checkpoint of run, is worse than the best earlier "
-        "one, early." in summary(results)
+        "one, early, by 10.7 points" in summary(results)
     )
 
 

@@ -18,6 +18,7 @@ from support.reporting import (
     Scripted,
     answer,
     as_variants,
+    counterfactuals,
     number_of,
     ramp,
     recipe_of,
@@ -52,7 +53,7 @@ def small(tmp_path, monkeypatch):
         benchmarks = {"b": Scripted("pope", samples, variants or {})}
         return reported(tmp_path, benchmarks, reply, {name: {} for name in models}, **keys)
 
-    return SimpleNamespace(originals=originals, report=report)
+    return SimpleNamespace(folder=tmp_path, originals=originals, report=report)
 
 
 def test_the_opening_table_has_each_model_on_each_benchmark(rich_results):
@@ -71,7 +72,7 @@ def test_the_opening_table_has_each_model_on_each_benchmark(rich_results):
     assert rows(table, benchmark="control", model="base")[0]["leak verdict"] == "not tested"
     note = rows(table)[0]["table note"]
     assert "V3+L4 (outpainted, irrelevant context added) on public (100%)" in note
-    assert "which does not clear the model" in note
+    assert "“No evidence” does not clear the model" in note
 
 
 def test_findings_of_all_benchmarks_are_ranked_together(rich_results):
@@ -87,7 +88,7 @@ def test_findings_of_all_benchmarks_are_ranked_together(rich_results):
     ]
     places = [next(i for i, text in enumerate(said) if text.startswith(x)) for x in openings]
     assert (places[0], places) == (0, sorted(places))
-    assert f"A leak may have raised the score of {LONG}." in said[places[5]]
+    assert f"but a leak may have raised the score of {LONG}." in said[places[5]]
 
 
 def test_a_regression_against_the_baseline_comes_first_even_if_a_third_model_leads(small):
@@ -99,16 +100,51 @@ def test_a_regression_against_the_baseline_comes_first_even_if_a_third_model_lea
     first, *others = bullets(small.report(reply, wrong, baseline="old"))
     assert first.startswith("b: new is worse than the baseline, old, by 48.0 points")
     assert "Its F1 is 48.0% against 96.0%" in first
-    assert any(text.startswith("b: best cannot be told from the baseline") for text in others)
+    assert any(text.startswith("b: best is within noise of the baseline") for text in others)
 
 
-def test_the_summary_says_what_weakens_a_finding_that_needs_attention(small):
+def test_replies_without_an_answer_are_told_before_the_regression_that_they_cause(small):
     def reply(model, one):
         return "Hm." if model == "new" and number_of(one) < 20 else answer(one, True)
 
-    first, *_ = bullets(small.report(reply, ["old", "new"], baseline="old"))
-    assert first.startswith("b: new is worse than the baseline")
-    assert first.endswith("Keep in mind: 20.0% of new's replies are unreadable.")
+    first, second, *_ = bullets(small.report(reply, ["old", "new"], baseline="old"))
+    assert first.endswith("count as wrong. 20.0% of new's are unreadable.")
+    assert second.startswith("b: new is worse than the baseline")
+
+
+def test_no_finding_has_more_than_two_sentences(rich_results):
+    findings = (rich_results / "summary.txt").read_text().partition("\nCaveats\n")[0].count("\n- ")
+    assert max(text.count(". ") for text in bullets(rich_results)[:findings]) == 1
+
+
+def test_one_comparison_has_one_p(small):
+    """L2 changes every sample and L4 some, and the baseline is also the best earlier checkpoint."""
+    originals, wrong = small.originals, {"old": 0, "new": 7, "other": 1, "third": 2}
+    partly = as_variants(originals[:50], "L4", "fallback") + as_variants(originals[50:], "L4")
+    variants = {"L2": as_variants(originals, "L2"), "L4": partly} | counterfactuals(originals)
+    models = {name: {} for name in wrong}
+    models |= {"old": {"series": "run", "step": 1}, "new": {"series": "run", "step": 2}}
+
+    def reply(model, one):
+        return answer(one, number_of(one) >= wrong[model] + 9 * (recipe_of(one) == "L2"))
+
+    benchmarks = {"b": Scripted("pope", originals, variants)}
+    results = reported(small.folder, benchmarks, reply, models, baseline="old")
+    compared = results / "comparisons.csv"
+    whole, accepted = rows(compared, model="old", variant="L2")
+    assert float(whole["p"]) < float(whole["p_adjusted"]) == float(accepted["p_adjusted"]) < 1
+    (pair,) = rows(compared, model="new", variant="original")
+    (checkpoint,) = rows(results / "checkpoints.csv")
+    assert float(pair["p_adjusted"]) == pytest.approx(3 * float(pair["p"]))
+    assert checkpoint["p_adjusted"] == pair["p_adjusted"]
+    assert sum("new" in text and "worse than" in text for text in bullets(results)) == 1
+
+
+def test_a_finding_s_detectable_difference_is_that_of_its_row(rich_results):
+    (said,) = (x for x in bullets(rich_results) if x.startswith("public: The variants do not"))
+    assert "for coin under L4" in said
+    (row,) = rows(rich_results / "tables/public-changes.csv", model="coin", variant="L4")
+    assert f"under {float(row['detectable']):.1f} points could have been missed" in said
 
 
 def test_models_that_flip_coins_are_not_ranked_first(small):
@@ -120,14 +156,14 @@ def test_models_that_flip_coins_are_not_ranked_first(small):
     assert "always giving the best fixed answer would get 50.0%" in said
 
 
-@pytest.mark.parametrize(("unchanged", "caveat"), [(20, None), (30, "30% of the samples stayed")])
+@pytest.mark.parametrize(("unchanged", "caveat"), [(20, None), (30, "smaller: 30% under L2")])
 def test_a_recipe_that_left_many_samples_as_they_were_has_a_caveat(small, unchanged, caveat):
     variants = [
         *as_variants(small.originals[:unchanged], "L2", status="fallback"),
         *as_variants(small.originals[unchanged:], "L2"),
     ]
     results = small.report(lambda _, one: answer(one, True), ["m"], {"L2": variants})
-    caveats = re.findall(r"\d+% of the samples stayed", (results / "report.html").read_text())
+    caveats = re.findall(r"smaller: \d+% under L2", (results / "report.html").read_text())
     assert caveats == [caveat] * bool(caveat)
 
 
@@ -176,10 +212,15 @@ def test_each_rate_of_acceptance_says_what_it_is_out_of(rich_results):
 def test_figures_and_tables_keep_their_titles_and_notes(rich_results):
     written = {path.name for path in (rich_results / "figures").glob("public-*")}
     names = ("leaderboard", "changes", "grid", "difficulty", "series")
-    assert written == {f"public-{name}.{kind}" for name in names for kind in ("svg", "pdf", "tex")}
-    assert "$run_1$, V3+L4 (outpainted" in (rich_results / "figures/public-series.svg").read_text()
+    kinds = ("svg", "pdf", "tex")
+    assert written == {f"public-{name}-figure.{kind}" for name in names for kind in kinds}
+    assert written.isdisjoint(path.name for path in (rich_results / "tables").iterdir())
+    assert (
+        "$run_1$, V3+L4 (outpainted"
+        in (rich_results / "figures/public-series-figure.svg").read_text()
+    )
     for kind in ("svg", "tex"):
-        figure = (rich_results / f"figures/public-changes.{kind}").read_text()
+        figure = (rich_results / f"figures/public-changes-figure.{kind}").read_text()
         assert "public: Each recipe against the original" in figure
     for kind in ("csv", "md", "tex"):
         table = (rich_results / f"tables/public-changes.{kind}").read_text()
@@ -205,8 +246,8 @@ def test_every_export_compiles_and_fits_the_page(rich_results, tmp_path):
         rf"\graphicspath{{{{{rich_results}/figures/}}}}\begin{{document}}",
         *(rf"\input{{{path}}}\clearpage" for path in files),
         # A paper may put the file in a table environment of its own.
-        r"\begin{table}\caption{Mine}\resizebox{\linewidth}{!}{",
-        rf"\input{{{rich_results}/tables/public-leaderboard.tex}}}}\end{{table}}\end{{document}}",
+        r"\begin{table}\caption{Mine}",
+        rf"\input{{{rich_results}/tables/captions-leaderboard.tex}}\end{{table}}\end{{document}}",
     ]
     (tmp_path / "paper.tex").write_text("\n".join(lines))
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
@@ -217,8 +258,15 @@ def test_every_export_compiles_and_fits_the_page(rich_results, tmp_path):
     text = subprocess.check_output(["pdftotext", tmp_path / "paper.pdf", "-"], text=True)
     assert len(set(re.findall(r"row\d+", text))) == 150
     assert "[U+56FE]" in text
+    # A word's box is as high as its type, less a fixed share, so scaling would show in it.
+    boxes = subprocess.check_output(["pdftotext", "-bbox", tmp_path / "paper.pdf", "-"], text=True)
+    words = re.findall(r'yMin="([\d.]+)" xMax="[\d.]+" yMax="([\d.]+)">\(?\d+\.\d', boxes)
+    assert len(words) > 500
+    assert min(float(bottom) - float(top) for top, bottom in words) > 0.88 * 8
     assert "(continued)" in text
-    assert text.count("public: Scores on the original") == 1
+    assert re.findall(r"captions: Scores on the original(?! \(cont)", text) == [
+        "captions: Scores on the original"
+    ]
 
 
 @given(st.text('=a|&\\{}%$_<\n[,"', min_size=1, max_size=8))

@@ -290,11 +290,11 @@ def test_the_report_names_each_way_of_giving_no_answer(tmp_path):
         leak_tests={"b": "c"},
     )
     said = words(results / "summary.txt")
-    assert "25.0% of truncated's replies are cut off." in said
-    assert "25.0% of refused's replies are refused." in said
+    assert "25.0% of truncated's are cut off" in said
+    assert "25.0% of refused's are refused" in said
     assert "unreadable" not in said
-    assert "flaky is not ranked, as its score is incomplete: requests failed, and 30 of" in said
-    assert "100 of its 100 answers are missing. The caveats" in said
+    assert "flaky is not ranked, as 30 of its 100 answers are missing" in said
+    assert "100 of its 100 answers are missing. -" in said
     assert "flaky is worse" not in said
     assert "blank's F1 falls" not in said
     board = {row["model"]: row for row in rows(results / "tables/b-leaderboard.csv")}
@@ -349,7 +349,7 @@ def test_a_host_s_errors_are_no_regression_and_no_drop(project):
     sizes = {(r["model"], r["variant"], r["against_model"]): r["missing"] for r in compared}
     assert (sizes["new", "original", "old"], sizes["old", "reframe", "old"]) == ("63", "67")
     said = words(project.results / "summary.txt")
-    assert "its score is incomplete: requests failed, and 63 of its 200 answers are missing" in said
+    assert "new is not ranked, as 63 of its 200 answers are missing" in said
     assert "The variants do not change" in said
     for false_claim in ("worse than", "lower beyond noise", "memorised", "unreadable"):
         assert false_claim not in said

@@ -4,6 +4,7 @@ import random
 import re
 from contextlib import chdir
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
@@ -71,13 +72,17 @@ def _write(job, name, benchmark, reply):
     write_lines(job.path(layout.SCENES, benchmark=name), [])
     write_rows(job.path(layout.TEXT_AUDIT, benchmark=name), TextAuditRow, [])
     asked = list(benchmark.originals)
-    for recipe in job.spec.config.recipes(name):
-        where = {"benchmark": name, "recipe": recipe.name, "seed": 0}
+    config = job.spec.config
+    for recipe, seed in product(config.recipes(name), config.seeds_of(name)):
+        where = {"benchmark": name, "recipe": recipe.name, "seed": seed}
         if recipe.probe:
             sources = benchmark.variants.get(recipe.unprobed.name, benchmark.originals)
-            variants = probed(sources, recipe, seed=0)
+            variants = probed(sources, recipe, seed=seed)
         else:
-            variants = benchmark.variants[recipe.name]
+            variants = [
+                one.model_copy(update={"variant": one.variant.model_copy(update={"seed": seed})})
+                for one in benchmark.variants[recipe.name]
+            ]
         write_records(job.path(layout.VARIANT_SAMPLES, **where), variants)
         write_records(job.path(layout.ATTEMPTS, **where), benchmark.attempts.get(recipe.name, []))
         asked += variants
@@ -87,7 +92,7 @@ def _write(job, name, benchmark, reply):
 
 
 def _prediction(one, said):
-    where = {"variant": one.variant.recipe, "seed": 0} if one.variant else {}
+    where = {"variant": one.variant.recipe, "seed": one.variant.seed} if one.variant else {}
     if isinstance(said, Exception):
         return Prediction(id=one.id, reply="", status="error", detail=str(said), **where)
     reply, status = (said.reply, said.status) if isinstance(said, Said) else (said, "ok")

@@ -117,7 +117,7 @@ def test_the_manifest_has_the_prompts(finished):
 def test_snakemake_s_own_report_holds_ours(finished, tmp_path):
     finished.run("--report", tmp_path / "all.zip")
     names = {name.rpartition("/")[2] for name in zipfile.ZipFile(tmp_path / "all.zip").namelist()}
-    assert {"toy-changes.svg", "toy-changes.csv", "overview.csv", "report.html"} <= names
+    assert {"toy-changes-figure.svg", "toy-changes.csv", "overview.csv", "report.html"} <= names
 
 
 def test_a_second_run_does_nothing(finished):

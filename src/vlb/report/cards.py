@@ -51,9 +51,9 @@ class Album:
     def add(self, pixels: Pixels, side: int | None = None, quality: int = 70) -> int:
         image, buffer = Image.fromarray(pixels), io.BytesIO()
         image.thumbnail((side or self._side,) * 2)
-        image.save(buffer, "WEBP", quality=quality, method=1)
+        image.save(buffer, "JPEG", quality=quality, optimize=True)
         self.addresses.append(
-            f"data:image/webp;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+            f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
         )
         self.size += len(self.addresses[-1])
         return len(self.addresses) - 1

@@ -19,7 +19,8 @@ def leak_findings(results: Results) -> Iterator[Finding]:
     """Yields one finding for each tested model, and one for each reason why others were not."""
     for row in (row for row in results.verdicts if row.p is not None):
         importance = _IMPORTANCE.get(row.verdict, Importance.NO_EFFECT)
-        yield Finding(TOPIC, leak_text(row), importance, 1 - (row.p or 0), _TABLES)
+        topic = row.verdict.capitalize() if importance.needs_attention else TOPIC
+        yield Finding(topic, leak_text(row), importance, 1 - (row.p or 0), _TABLES)
     untested = (row for row in results.verdicts if row.p is None)
     for rows in group_by(untested, lambda row: (row.note, bool(row.missing))).values():
         together = replace(rows[0], model=listing(row.model for row in rows))

@@ -113,7 +113,7 @@ class Report:
 
     @cached_property
     def leading(self) -> Chapter | None:
-        """The benchmark that opens the page: one with a curve, else the first with a sound score."""
+        """The benchmark that opens the page: one with a curve, or the first with a sound score."""
 
         def demerit(chapter: Chapter) -> tuple[bool, ...]:
             results, lead = chapter.results, chapter.lead

@@ -7,7 +7,7 @@ from math import inf
 import pytest
 from support.browser import DESKTOP, PHONE
 from support.project import metrics, rows, vlb, write_lines
-from support.reporting import Scripted, as_variants, recipe_of, reported, workspace_in
+from support.reporting import Scripted, as_variants, recipe_of, reported, workspace_in, yes_or_no
 
 from vlb import api
 from vlb.audit.text.rows import audit_text
@@ -92,14 +92,15 @@ def test_the_table_has_words_and_claims_nothing_of_levels_without_an_answer(resu
 def test_one_finding_sums_it_up_and_no_other_table_has_levels(results):
     summary = " ".join((results / "summary.txt").read_text().split())
     assert re.search(
-        r"falls through 50% is 6\.5 \([\d.]+ to [\d.]+\) for strong and below 1 for weak\. "
-        r"For strong it is 3\.5 \([\d.]+ to [\d.]+\) on times and above 10 on digits\.",
+        r"falls through 50% is 6\.5 \([\d.]+ to [\d.]+\) for strong and below 1 for weak\.",
         summary,
     )
     for path in (results / "summary.txt", *(results / "tables").iterdir()):
         assert not re.search(r"\binf\b|level=|level_50|level at 50", path.read_text()), path
     figures = {path.name for path in (results / "figures").iterdir()}
-    assert {f"fresh-levels{kind}.pdf" for kind in ("", "-digits", "-names", "-times")} <= figures
+    assert {
+        f"fresh-levels{kind}-figure.pdf" for kind in ("", "-digits", "-names", "-times")
+    } <= figures
 
 
 def test_a_guess_that_suits_each_kind_is_not_taken_for_knowledge(results):
@@ -132,6 +133,24 @@ def test_one_kind_at_one_level_is_reported_as_unclear(tmp_path):
     assert (results / "report.html").read_text().count("data-example='") == 1
 
 
+def test_a_lone_model_s_curve_opens_the_page(tmp_path, page):
+    images = workspace_in(tmp_path).images
+    samples = build_drawn(DrawnBuild(build="drawn", kinds=["names"], questions=40), images).samples
+    first = Scripted("pope", yes_or_no(40, samples[0].image_hashes[0]))
+
+    def said(model, one):
+        return reply(model, one) if one.groups else one.answers[0]
+
+    results = reported(tmp_path, {"a": first, "b": Scripted("drawn", samples)}, said, {"m": {}})
+    page.goto((results / "report.html").as_uri())
+    assert re.fullmatch(
+        r"On drawn questions, m's accuracy goes from 100.0% \(.*\) at level 1 to 0.0% \(.*\) at "
+        r"level 10\. The level at which it falls through 50% is 6\.5 \(.*\)\.",
+        page.inner_text(".lead .finding"),
+    )
+    assert page.locator(".first-screen #figure-b-levels-names").is_visible()
+
+
 def test_guessing_has_an_answer_for_each_form_that_is_asked_often(results):
     samples = read_records(results / "benchmarks/fresh/samples.jsonl", Sample)
     first = next(sample for sample in samples if sample.subset == "digits")
@@ -151,7 +170,7 @@ def test_guessing_has_an_answer_for_each_form_that_is_asked_often(results):
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE])
 def test_each_kind_s_curve_has_an_easy_and_a_hard_question(results, page, viewport):
     page.set_viewport_size(viewport)
-    page.goto((results / "report.html").as_uri())
+    page.goto((results / "report.html").as_uri() + "#figure-fresh-levels-names")
     block = page.locator(".illustrated", has=page.locator("#figure-fresh-levels-names"))
     assert block.locator("h4").all_inner_texts() == ["names, level 1", "names, level 10"]
     hard = block.locator("article").last
