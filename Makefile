@@ -49,7 +49,7 @@ lint: setup
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 
-# The config's JSON schema and docs/config.md, from the settings classes.
+# The config's JSON schema and docs/reference/config.md, from the settings classes.
 generated: setup
 	$(BIN)/python scripts/describe_config.py
 

@@ -1,4 +1,4 @@
-"""The figures of docs/drawn.md.
+"""The figures of docs/reference/drawn.md.
 
 python bench/drawn_questions.py speed N     time and memory to draw N questions
 python bench/drawn_questions.py guessing N  what replies without the picture get, on those N

@@ -4,7 +4,7 @@
 #   vlb run config/paper.yaml -- download
 #   vlb doctor config/paper.yaml -- --profile slurm --sdm conda
 #   vlb run config/paper.yaml -- --profile slurm --sdm conda
-# docs/paper.md says where it differs from the paper, and which parts have never run on real weights.
+# docs/how-to/paper.md says where it differs from the paper, and which parts have never run on real weights.
 
 benchmarks:
   seed: {dataset: seed, fraction: 0.1, prompt: {preset: vlmevalkit}}

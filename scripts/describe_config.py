@@ -1,4 +1,4 @@
-"""Writes the config's JSON schema and docs/config.md from the settings classes.
+"""Writes the config's JSON schema and docs/reference/config.md from the settings classes.
 
 Usage: describe_config.py [FOLDER], where FOLDER stands in for the repository's root.
 """
@@ -74,7 +74,7 @@ def generated():
     sections = [section(name, own) for name, own in {"Config": schema, **schema["$defs"]}.items()]
     return {
         "config/config.schema.json": json.dumps(schema, indent=1) + "\n",
-        "docs/config.md": "\n".join([INTRODUCTION, *sections]),
+        "docs/reference/config.md": "\n".join([INTRODUCTION, *sections]),
     }
 
 

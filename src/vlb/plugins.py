@@ -1,4 +1,4 @@
-"""What other installed packages add, through entry points. docs/python.md has the contracts."""
+"""What installed packages add through entry points. docs/reference/python.md has the contracts."""
 
 import inspect
 from functools import cache

@@ -1,4 +1,4 @@
-"""The records that stages exchange and store. docs/formats.md describes them for readers."""
+"""The records that stages exchange and store. docs/reference/formats.md describes them."""
 
 import re
 from collections.abc import Callable, Iterable

@@ -190,7 +190,7 @@ def test_the_shipped_configs_load(name, tested):
 
 def test_generated_files_are_current(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts/describe_config.py", tmp_path], check=True)
-    for name in ("config/config.schema.json", "docs/config.md"):
+    for name in ("config/config.schema.json", "docs/reference/config.md"):
         assert (ROOT / name).read_text() == (tmp_path / name).read_text(), "run `make generated`"
 
 

@@ -25,7 +25,7 @@ def install(monkeypatch):
 
 
 def test_the_api_exports_each_name_that_the_page_uses():
-    page = (ROOT / "docs/extending.md").read_text()
+    page = (ROOT / "docs/how-to/extending.md").read_text()
     assert set(re.findall(r"\bapi\.(\w+)", page)) - set(api.__all__) == set()
 
 

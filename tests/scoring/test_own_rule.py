@@ -216,7 +216,7 @@ def install(monkeypatch):
 
 
 def test_the_page_s_own_credit_sees_replies_that_the_rules_cannot_read(install, tmp_path):
-    page = (ROOT / "docs/extending.md").read_text()
+    page = (ROOT / "docs/how-to/extending.md").read_text()
     names = {"api": api}
     exec(textwrap.dedent(re.search(r" +class Keywords.*?(?= +```)", page, re.DOTALL)[0]), names)
     install(names["Keywords"])

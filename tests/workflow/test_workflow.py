@@ -79,7 +79,9 @@ def test_the_table_of_answers_gives_every_accuracy(finished):
 
 def test_the_pandas_lines_of_the_page_on_answers_run(finished, monkeypatch):
     monkeypatch.chdir(finished.folder)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/answers.md").read_text(), re.DOTALL)
+    blocks = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/how-to/answers.md").read_text(), re.DOTALL
+    )
     names = {}
     exec(blocks[0], names)
     assert names["accuracy"].loc["toy"].to_dict() == {"nodder": 0.5, "seer": 1}

@@ -25,7 +25,7 @@ from vlb.store.masks import crop
 from vlb.store.pixels import Pixels
 from vlb.store.workspace import Workspace
 
-# 25 is the paper's figure. docs/calibration.md says how the one for SigLIP base was set.
+# 25 is the paper's figure. docs/methods/calibration.md says how the one for SigLIP base was set.
 _CLIPSCORE_THRESHOLDS = {"clip": 25.0, "siglip-768": 5.5}
 _PLEASING = ("A good photo.", "A bad photo.")
 _CROP_MARGIN = 0.1

@@ -1,1 +1,1 @@
-"""Typed settings. The JSON schema and docs/config.md are generated from them."""
+"""Typed settings. The JSON schema and docs/reference/config.md are generated from them."""

@@ -54,7 +54,7 @@ class Case:
 
 @dataclass(frozen=True)
 class LeakRow:
-    """A row of leaks.csv. docs/leak-test.md explains the columns."""
+    """A row of leaks.csv. docs/methods/leak-test.md explains the columns."""
 
     model: str
     suspect: str

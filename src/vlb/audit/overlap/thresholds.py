@@ -17,7 +17,7 @@ from vlb.progress import track
 from vlb.store.files import files_under
 from vlb.store.pixels import IMAGE_SUFFIXES, Pixels, decode, upright_pixels
 
-# 0.9 is the paper's figure. docs/overlap.md says how the others were set.
+# 0.9 is the paper's figure. docs/methods/overlap.md says how the others were set.
 _KNOWN = {"clip": 0.9, "siglip-768": 0.87, "dinov2-384": 0.7}
 FEWEST_PHOTOGRAPHS = 50
 KEPT_COPIES = 0.99
