@@ -5,6 +5,12 @@
 Their functions are read from the checkouts and run as they are, so neither need be installed.
 Equal means the same texts and pictures in the same order. The pictures are stand-ins.
 Each pair that differs is written to standard error.
+
+The published result is for lmms-eval at 75571cfe and VLMEvalKit at e8e78f05. Of the five prompts
+that differ beyond white space, lmms-eval drops words from one of MMMU and shows one of MMMU-Pro's
+options as a single list, and VLMEvalKit hides an option `nan` in three of MMStar. SEED-Bench, AI2D
+and BLINK are compared on MMBench's questions, and DocVQA on TextVQA's. MMMU's open questions are
+not compared. lmms-eval has no preset for MathVista and LogicVista.
 """
 
 import ast

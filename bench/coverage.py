@@ -1,6 +1,9 @@
 """How often intervals hold the truth, and equal models are called different, in simulation.
 
 `python bench/coverage.py [scores] [levels]` runs these parts, by default both.
+
+In `scores`, some images are hard for all models, and some for each alone. In `levels`, the curves
+that never rise include floors, a ceiling, a cliff, flat lines and crossings just off either end.
 """
 
 import math

@@ -6,6 +6,9 @@ python bench/label_errors.py tally ANSWERS    the share accepted, and the errors
 
 A sheet shows numbered pictures at full size, each under the object that is asked about. ANSWERS
 has a word per picture, such as `17y`, `18n` or `19?`: the object is there, is not, or may be.
+
+The photographs are those of coco_fresh. Sheets mix the recipes, and show no label, recipe or box.
+The published figures are those of `tally bench/label_answers.txt`. Intervals are Wilson's.
 """
 
 import itertools

@@ -2,7 +2,7 @@
 
 Each cell of the order test is run twice: with its letters as published, where a flag means
 `suspicious`, and after a shuffle, where it means `evidence of leakage`. A cell whose rate of
-evidence is near the limit is measured again, on fresh runs that can tell.
+evidence is near the limit is measured again, on 2,000 new runs. The others have 200.
 """
 
 from functools import cache, partial

@@ -1,6 +1,9 @@
 """How often the ranges of ranks hold, how long 168 models take, and which labels are doubted.
 
 python bench/many_models.py [coverage] [speed] [labels]
+
+`coverage` resamples the marks of 20 real models: random ones, the closest ones, and the closest
+with right answers taken away until they are tied.
 """
 
 import json

@@ -1,6 +1,10 @@
 """Has SmolVLM-256M memorise shuffled four-option questions, and runs the test of option order.
 
 python bench/planted_choice.py
+
+Each question is "Which of these is in the picture?" about one of 396 COCO photographs. The model is
+tuned on a random quarter of the images, in bfloat16 and on pictures 256 pixels wide, until the loss
+of an answer is under 0.08. It takes about 15 minutes of CPU time.
 """
 
 from random import Random

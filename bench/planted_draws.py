@@ -1,6 +1,9 @@
 """Has SmolVLM-256M memorise some questions of one draw, and tests that draw against another.
 
 python bench/planted_draws.py
+
+It tunes on 90 of one draw's 660 questions, and resamples sets of 500 from them. It takes about
+15 minutes of CPU time.
 """
 
 from dataclasses import replace

@@ -4,7 +4,8 @@ python bench/planted_recipes.py [RECIPE ...]
 
 The seen and the unseen images are random quarters, so the tuned model's lead on the seen is the
 inflation. What a recipe removes is one less the lead that it leaves, as a share of the lead on the
-same questions as published.
+same questions as published. The composite editor paints, guards alone select, and there is one
+seed. Intervals resample images, and leave out the difference between tunings.
 """
 
 import sys

@@ -4,7 +4,8 @@ python bench/text_audit.py make NAME [SEEDS]    NAME is pope-fresh, pope-mixed o
 python bench/text_audit.py audit NAME
 
 No pixel is needed, so scenes come straight from the annotations. To audit another release's
-variants, run `make` with that release on PYTHONPATH and another VLB_BENCH_DIR.
+variants, run `make` with that release on PYTHONPATH and another VLB_BENCH_DIR. The published
+context that names an image's other objects is L3 of commit 6bd865e.
 """
 
 import sys
