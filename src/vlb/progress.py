@@ -12,26 +12,40 @@ SECONDS_BETWEEN_LINES = 10
 _COUNT = re.compile(r"(?<=: )([\d,]+) of ([\d,]+)(?:, about .* left| MB)?$")
 
 
-def track(items: Collection[T], what: str) -> Iterator[T]:
-    """The pace is measured from the first line on, which leaves out a model's loading."""
-    last_line = time.monotonic()
-    first_line: tuple[float, int] | None = None
-    for done, item in enumerate(items, 1):
-        yield item
+class Progress:
+    """Counts finished items, and logs the count now and then."""
+
+    def __init__(self, total: int, what: str) -> None:
+        self._total, self._what, self._done = total, what, 0
+        self._last_line = time.monotonic()
+        self._first_line: tuple[float, int] | None = None
+
+    def advance(self, count: int = 1) -> None:
+        self._done += count
         now = time.monotonic()
-        if now - last_line < SECONDS_BETWEEN_LINES or done == len(items):
-            continue
-        line = f"{what}: {done:,} of {len(items):,}"
-        if first_line:
-            since, done_by_then = first_line
-            seconds_each = (now - since) / (done - done_by_then)
-            line += f", about {duration(seconds_each * (len(items) - done))} left"
+        if now - self._last_line >= SECONDS_BETWEEN_LINES and self._done < self._total:
+            self.show()
+            self._first_line, self._last_line = self._first_line or (now, self._done), now
+
+    def show(self) -> None:
+        """The pace is measured from the first line on, which leaves out a model's loading."""
+        line = f"{self._what}: {self._done:,} of {self._total:,}"
+        if self._first_line:
+            since, done_by_then = self._first_line
+            seconds_each = (time.monotonic() - since) / (self._done - done_by_then)
+            line += f", about {duration(seconds_each * (self._total - self._done))} left"
         log.info("%s", line)
-        first_line, last_line = first_line or (now, done), now
+
+
+def track(items: Collection[T], what: str) -> Iterator[T]:
+    progress = Progress(len(items), what)
+    for item in items:
+        yield item
+        progress.advance()
 
 
 def count_in(line: str) -> tuple[float, str] | None:
-    """The share that is done and its words, of a line that `track` or a download wrote."""
+    """The share that is done and its words, of a line that `Progress` or a download wrote."""
     if not (count := _COUNT.search(line)):
         return None
     done, total = (int(number.replace(",", "")) for number in count.groups())

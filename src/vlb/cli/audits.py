@@ -116,6 +116,7 @@ def calibrate(
         raise VlbError(f"'{name}' is frozen, and has no annotations to cut objects from")
     with tempfile.TemporaryDirectory() as scratch:
         workspace = Workspace.at(Path(scratch, "images"), config.cache_folder, Path(PINS))
+        workspace = workspace.with_pinned_cpu_dtype()
         labels = Path(LABELS.format(benchmark=name)) if settings.needs_labels else None
         sources = Sources(
             settings, workspace, config.models, Path(DATASETS), Downloader(config.mirror), labels

@@ -93,8 +93,9 @@ class ChatModel(Settings):
 class Served(ChatModel):
     """The keys of the back ends that use a chat API."""
 
-    concurrency: PositiveInt = 8
-    """Requests in flight per job."""
+    concurrency: PositiveInt | None = None
+    """Requests in flight per job. By default vlb finds how many the server keeps up with, from 8
+    up to 128."""
     timeout: PositiveFloat = 300
     """Seconds allowed per request, from connecting to the last byte."""
     retries: NonNegativeInt = 4

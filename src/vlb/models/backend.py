@@ -100,8 +100,8 @@ class Backend(ABC, Generic[S]):
         """Identifies the weights in the cache. `name` is the model's name in the config."""
         return [hub.revision(checkpoint) for checkpoint in self.resources(settings).checkpoints]
 
-    def keyed_settings(self, settings: S) -> dict[str, Any]:
-        """Returns the settings that identify the model in the cache."""
+    def keyed_settings(self, settings: S, cpu_dtype: str) -> dict[str, Any]:
+        """Returns the settings that identify the model in a study with this type on the CPU."""
         return settings.model_dump(exclude=self.unkeyed | _NEVER_IN_IDENTITY, exclude_defaults=True)
 
 

@@ -1,6 +1,6 @@
 """A chat model behind the cache: each distinct request is asked once, ever."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from vlb.models.backend import Client, backend_of
 from vlb.models.pictures import FittedImages, Limits, ShrinkingLog, pixels_that_fit_context
 from vlb.models.requests import Reply, Request, Shrinking, require_one_model
 from vlb.models.served.triage import Controls
-from vlb.progress import log, track
+from vlb.progress import Progress, log
 from vlb.store.cache import Shelf
 from vlb.store.workspace import Workspace
 
@@ -109,8 +109,12 @@ class Chat:
     def _ask_backend(self, requests: list[Request]) -> dict[Request, Reply]:
         groups = list(group_by(requests, lambda request: request.lead).values())
         log.info("%s: %d new requests", self.name, len(requests))
-        finished = self._saved(self.client().answer(groups))
-        replies = dict(pair for _, pair in zip(track(requests, self.name), finished, strict=True))
+        client, replies = self.client(), {}
+        progress = Progress(len(requests), self.name)
+        progress.show()
+        for batch in client.answer(groups):
+            replies |= self._saved(batch)
+            progress.advance(len(batch))
         read = sum(reply.prompt_tokens or 0 for reply in replies.values())
         written = sum(reply.reply_tokens or 0 for reply in replies.values())
         log.info("%s: read %s tokens and wrote %s", self.name, f"{read:,}", f"{written:,}")
@@ -118,17 +122,16 @@ class Chat:
             log.warning("%s: %d requests failed; the first: %s", self.name, len(errors), errors[0])
         return replies
 
-    def _saved(self, batches: Iterable[dict[Request, Reply]]) -> Iterator[tuple[Request, Reply]]:
-        for batch in batches:
-            replies = {r: self._with_shrinkings(r, reply) for r, reply in batch.items()}
-            # A reply of another model stops the job here, before it is cached.
-            for request, reply in replies.items():
-                self._note(request, reply)
-            lasting = [request for request, reply in replies.items() if reply.is_lasting]
-            for source, filed in group_by(lasting, _source_of).items():
-                values = {r.key: replies[r].model_dump(exclude_defaults=True) for r in filed}
-                self._shelf(source).put(values)
-            yield from replies.items()
+    def _saved(self, batch: dict[Request, Reply]) -> dict[Request, Reply]:
+        replies = {r: self._with_shrinkings(r, reply) for r, reply in batch.items()}
+        # A reply of another model stops the job here, before it is cached.
+        for request, reply in replies.items():
+            self._note(request, reply)
+        lasting = [request for request, reply in replies.items() if reply.is_lasting]
+        for source, filed in group_by(lasting, _source_of).items():
+            values = {r.key: replies[r].model_dump(exclude_defaults=True) for r in filed}
+            self._shelf(source).put(values)
+        return replies
 
     def _with_shrinkings(self, request: Request, reply: Reply) -> Reply:
         shrinkings = self.sent_images.shrinkings_of(request.pictures)
@@ -142,7 +145,7 @@ class Chat:
         """What the model's replies are filed under in the cache."""
         backend = backend_of(self.settings)
         return {
-            "settings": backend.keyed_settings(self.settings),
+            "settings": backend.keyed_settings(self.settings, self.workspace.cpu_dtype),
             "weights": backend.weights_identity(self.settings, self.name, self.workspace.hub),
             "behaviour": backend.version,
         }

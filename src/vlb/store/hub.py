@@ -51,10 +51,10 @@ class Hub:
     """Resolves each checkpoint once and pins the result, so that all jobs use the same weights."""
 
     def __init__(self, pins: Path) -> None:
-        self._pins = pins
+        self.pins = pins
 
     def pin_path(self, checkpoint: Checkpoint) -> Path:
-        return self._pins / f"{checkpoint.slug}.json"
+        return self.pins / f"{checkpoint.slug}.json"
 
     def revision(self, checkpoint: Checkpoint) -> str:
         """Returns the pinned revision, and pins it at the first call. It downloads no weights."""

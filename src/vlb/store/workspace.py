@@ -3,10 +3,11 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vlb.store.cache import Cache
+from vlb.store.cpu_dtype import pinned_cpu_dtype
 from vlb.store.hub import Hub
 from vlb.store.images import ImageStore
 
@@ -23,11 +24,16 @@ class Workspace:
     """Where a run notes the images that it shrank for a model."""
     job_log: Path | None = None
     """The logs of the servers that a job starts go beside its own."""
+    cpu_dtype: str = "float32"
+    """The type of models that run on the CPU."""
 
     @classmethod
     def at(cls, images: Path, cache: Path, pins: Path, ledgers: Path | None = None) -> "Workspace":
         results = Cache(cache)
         return cls(ImageStore(images, fallback=results.images), results, Hub(pins), ledgers)
+
+    def with_pinned_cpu_dtype(self) -> "Workspace":
+        return replace(self, cpu_dtype=pinned_cpu_dtype(self.hub.pins, self.cache))
 
     @classmethod
     @contextmanager

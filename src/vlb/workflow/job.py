@@ -137,7 +137,7 @@ class Job:
     def workspace(self) -> Workspace:
         stores = Workspace.at(
             Path(layout.IMAGES), self.spec.cache, Path(layout.PINS), Path(layout.LEDGERS)
-        )
+        ).with_pinned_cpu_dtype()
         return replace(stores, shrinkings=Path(layout.SHRINKINGS), job_log=self.log_path)
 
     @cached_property

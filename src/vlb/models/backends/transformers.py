@@ -26,7 +26,8 @@ class TransformersModel(Weights, ChatModel):
     gpus: NonNegativeInt | None = None
     """GPUs to ask a cluster for, and to spread the model over. By default 1, or 0 on the CPU."""
     dtype: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
-    """`auto` is float32 on the CPU and the checkpoint's own type elsewhere."""
+    """On a GPU, `auto` is the checkpoint's own type. On the CPU it is bfloat16 if the study was
+    started on a processor that has it, and else float32."""
     processor: dict[str, Any] = {}
     """Arguments for the processor, such as `do_image_splitting: false`."""
     trust_remote_code: bool = False
@@ -52,9 +53,10 @@ class Transformers(Backend[TransformersModel]):
             gpus=gpus_for(settings.device) if settings.gpus is None else settings.gpus,
         )
 
-    def keyed_settings(self, settings: TransformersModel) -> dict[str, Any]:
-        is_float32 = settings.dtype == "auto" and runs_on_cpu(settings.device)
-        return super().keyed_settings(settings) | ({"dtype": "float32"} if is_float32 else {})
+    def keyed_settings(self, settings: TransformersModel, cpu_dtype: str) -> dict[str, Any]:
+        is_cpu_dtype = settings.dtype == "auto" and runs_on_cpu(settings.device)
+        keyed = super().keyed_settings(settings, cpu_dtype)
+        return keyed | ({"dtype": cpu_dtype} if is_cpu_dtype else {})
 
     def start(self, settings: TransformersModel, chat: Chat) -> Client:
         folders = [chat.workspace.hub.path(each) for each in self.resources(settings).checkpoints]
@@ -63,4 +65,4 @@ class Transformers(Backend[TransformersModel]):
             require("transformers", "models")
             from vlb.models.local.client import LocalClient
 
-            return LocalClient(settings, folders, chat.workspace.images)
+            return LocalClient(settings, folders, chat.workspace)

@@ -32,8 +32,9 @@ class VllmModel(Weights, Served):
     """The program, when it lives in an environment of its own."""
     startup_timeout: PositiveFloat = 1800
     """Seconds to wait for the server."""
-    concurrency: PositiveInt = 64
-    """Requests in flight per job. With `gpus: 0` the default is 2, as more would time out."""
+    concurrency: PositiveInt | None = None
+    """Requests in flight per job. By default vlb finds how many the server keeps up with. With
+    `gpus: 0` the default is 2, as more could time out."""
 
     @model_validator(mode="before")
     @classmethod
@@ -75,8 +76,9 @@ class Vllm(Backend[VllmModel]):
             max_image_mb=settings.max_image_mb,
         )
 
-    def keyed_settings(self, settings: VllmModel) -> dict[str, Any]:
-        return super().keyed_settings(settings) | ({} if settings.gpus else {"dtype": "float32"})
+    def keyed_settings(self, settings: VllmModel, cpu_dtype: str) -> dict[str, Any]:
+        keyed = super().keyed_settings(settings, cpu_dtype)
+        return keyed | ({} if settings.gpus else {"dtype": cpu_dtype})
 
     def start(self, settings: VllmModel, chat: Chat) -> Client:
         from vlb.models.served.vllm_server import VllmClient

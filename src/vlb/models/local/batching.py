@@ -1,7 +1,7 @@
 """Which rows go through the model together."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +18,7 @@ _BYTES_OFF_CUDA = 2**30
 _SHARE_OF_GPU_MEMORY = 1 / 8
 # On a CPU a token of padding costs as much as any other.
 _PADDING_ON_CPU, _PADDING_ON_ACCELERATOR = 32, 512
+_PREFIX_TOKENS_PER_STEP = 128
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,24 @@ class Batching:
             is_accelerated=model.device.type != "cpu",
         )
 
-    def bundles(self, parts: Iterable[Prepared]) -> Iterator[Bundle]:
-        bundles = self._filled(parts)
-        return _one_ahead(bundles) if self.is_accelerated else bundles
+    def bundles(
+        self, parts: Iterable[Prepared], longest_reply: Callable[[], int]
+    ) -> Iterator[Bundle]:
+        """`longest_reply` gives the most tokens that a reply has had so far."""
+        if self.is_accelerated:
+            return _one_ahead(self._filled(parts, lambda: math.inf))
+        # A CPU reads one image after another, so a bundle saves only steps of decoding. It need be
+        # no larger than makes those cheap, and its replies then arrive in seconds.
+        return self._filled(parts, lambda: _PREFIX_TOKENS_PER_STEP * longest_reply())
 
-    def _filled(self, parts: Iterable[Prepared]) -> Iterator[Bundle]:
+    def _filled(
+        self, parts: Iterable[Prepared], enough_tokens: Callable[[], float]
+    ) -> Iterator[Bundle]:
         bundle: list[Prepared] = []
         for part in parts:
-            if bundle and not self._fits([*bundle, part]):
+            if bundle and (
+                _prefix_tokens(bundle) >= enough_tokens() or not self._fits([*bundle, part])
+            ):
                 yield bundle
                 bundle = []
             bundle.append(part)
@@ -79,6 +90,10 @@ class Batching:
 
         for alike in group_by(sorted(rows, key=lambda row: len(row.tail)), kind).values():
             yield from batches(alike, self.most_rows)
+
+
+def _prefix_tokens(bundle: Bundle) -> int:
+    return sum(prefix.length for prefix in {row.prefix for part in bundle for row in part.rows})
 
 
 def _padded_length(rows: Sequence[Row]) -> int:

@@ -1,5 +1,6 @@
 """From a checkpoint's folder to a model and its processor."""
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ from vlb.models.local.startup import reuse_freed_memory
 from vlb.models.weights import loading
 
 
-def load(settings: TransformersModel, folders: Sequence[Path], device: str) -> tuple[Any, Any]:
+def load(
+    settings: TransformersModel, folders: Sequence[Path], device: str, cpu_dtype: str
+) -> tuple[Any, Any]:
     """`folders` holds the model, then its adapter if it has one."""
     folder, *adapters = folders
     trust = {"trust_remote_code": settings.trust_remote_code}
@@ -27,7 +30,7 @@ def load(settings: TransformersModel, folders: Sequence[Path], device: str) -> t
         is_spread = device == "cuda" and (settings.gpus or 1) > 1
         model, report = model_class.from_pretrained(
             folder,
-            dtype="float32" if settings.dtype == "auto" and device == "cpu" else settings.dtype,
+            dtype=cpu_dtype if settings.dtype == "auto" and device == "cpu" else settings.dtype,
             device_map="auto" if is_spread else device,
             output_loading_info=True,
             **trust,
@@ -44,6 +47,7 @@ def load(settings: TransformersModel, folders: Sequence[Path], device: str) -> t
     if device == "cpu":
         reuse_freed_memory()
         _lay_out_patches_in_rows(model)
+        _compute_logits_in_float32(model)
     return model.eval(), processor
 
 
@@ -61,6 +65,16 @@ def _refuse_own_vision_code(transformers: Any, folder: Path, name: str) -> None:
             f"{name} takes images through code of its own ('{architecture}'), which this back end "
             "cannot drive; use 'backend: vllm', or a copy converted for transformers"
         )
+
+
+def _compute_logits_in_float32(model: Any) -> None:
+    """bfloat16 rounds a logit near 20 to an eighth, which makes ties and coarse probabilities."""
+    head = model.get_output_embeddings()
+    if head is not None and model.dtype != torch.float32:
+        # Its weights may be the input embeddings too.
+        head = copy.deepcopy(head).float()
+        head.register_forward_pre_hook(lambda _module, inputs: inputs[0].float())
+        model.set_output_embeddings(head)
 
 
 def _lay_out_patches_in_rows(model: Any) -> None:

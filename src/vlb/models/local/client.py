@@ -20,27 +20,27 @@ from vlb.models.local.runners import Plain, Runner, SharedPrefixes
 from vlb.models.requests import Reply, Request, option_reply
 from vlb.models.weights import pick_device
 from vlb.progress import log
-from vlb.store.images import ImageStore
+from vlb.store.workspace import Workspace
 
 # The architectures on which the tests compare shared prefixes with the plain path.
 SHARES_PREFIX = frozenset({
     "gemma3", "gpt2", "idefics3", "internvl", "llama", "llava", "llava_onevision", "qwen2_5_vl",
-    "qwen2_vl", "qwen3_vl",
+    "qwen2_vl", "qwen3_vl", "smolvlm",
 })  # fmt: skip
 _MOST_OF_THE_MASS = 0.5
 
 
 class LocalClient:
     def __init__(
-        self, settings: TransformersModel, folders: Sequence[Path], images: ImageStore
+        self, settings: TransformersModel, folders: Sequence[Path], workspace: Workspace
     ) -> None:
         """`folders` holds the model, then its adapter if it has one."""
         device = pick_device(settings.device)
-        self._model, processor = load(settings, folders, device)
+        self._model, processor = load(settings, folders, device, workspace.cpu_dtype)
         config = self._model.config
         context = getattr(config.get_text_config(), "max_position_embeddings", None) or math.inf
         self._prompter = Prompter(processor, device, self._model.dtype, settings.reasoning_effort)
-        self._preparer = Preparer(self._prompter, images, context)
+        self._preparer = Preparer(self._prompter, workspace.images, context)
         self._vocabulary = Vocabulary(self._prompter.tokenizer, self._model)
         self.batching = Batching.of(self._model, settings.batch_size)
         self.shares_prefix = config.model_type in SHARES_PREFIX
@@ -57,8 +57,11 @@ class LocalClient:
         torch.cuda.empty_cache()
 
     def answer(self, groups: Sequence[Sequence[Request]]) -> Iterator[dict[Request, Reply]]:
-        for bundle in self.batching.bundles(self._prepared(groups)):
-            yield from self._answer_within_memory(bundle)
+        longest_reply = 1
+        for bundle in self.batching.bundles(self._prepared(groups), lambda: longest_reply):
+            for replies in self._answer_within_memory(bundle):
+                longest_reply = max(longest_reply, *(r.reply_tokens or 1 for r in replies.values()))
+                yield replies
 
     def _prepared(self, groups: Sequence[Sequence[Request]]) -> Iterator[Prepared]:
         # Under a sliding window, tails of different lengths might not go together.

@@ -51,12 +51,17 @@ class Fault:
     words: str = ""
     status: int | None = None
     retry_after: float | None = None
+    is_timeout: bool = False
 
     @property
     def is_rate_limit(self) -> bool:
         """Some hosts use another status for it, such as 402, and say when to come back."""
         is_rejection = self.status is not None and 401 < self.status < 500
         return self.status == 429 or (is_rejection and self.retry_after is not None)
+
+    @property
+    def shows_overload(self) -> bool:
+        return self.is_rate_limit or self.is_timeout or self.status in (503, 504)
 
     @property
     def may_pass(self) -> bool:

@@ -12,6 +12,7 @@ from vlb.models.chat import Chat
 from vlb.models.requests import Reply, Request
 from vlb.models.served.budget import Budget
 from vlb.models.served.chat_format import Fault, ignores_schema
+from vlb.models.served.concurrency import FIRST_LIMIT
 from vlb.models.served.connection import Connection, Endpoint
 from vlb.models.served.triage import Controls, Suspects, counted_reply
 from vlb.progress import log
@@ -108,7 +109,7 @@ class _Sending:
         self._connection = connection
         self._settings = settings
         self._controls = controls
-        self._suspects = Suspects(most=max(4, settings.concurrency))
+        self._suspects = Suspects(most=max(4, settings.concurrency or FIRST_LIMIT))
         self._repeated: set[Request] = set()
         self._flights: dict[Future[Reply | Fault], _Flight] = {}
         self._failure: BaseException | Fault | None = None
@@ -135,7 +136,7 @@ class _Sending:
         if self._failure:
             return
         while (
-            len(self._flights) < self._settings.concurrency
+            len(self._flights) < self._connection.concurrency.limit
             and not self._suspects.server_is_in_doubt
             and (request := self._queue.pop())
         ):

@@ -30,6 +30,7 @@ from vlb.errors import first_line
 from vlb.models.requests import Reply, Request
 from vlb.models.served.budget import Budget
 from vlb.models.served.chat_format import Fault, read_response, request_body
+from vlb.models.served.concurrency import Concurrency
 from vlb.models.served.fallbacks import Body, RequestFallback, fallback_for, with_fallbacks
 from vlb.progress import log
 from vlb.store.images import ImageStore
@@ -65,6 +66,8 @@ class Connection:
         self._endpoint = endpoint
         self._images = images
         self._budget = budget
+        self.concurrency = Concurrency(settings.concurrency, settings.timeout, monotonic())
+        self._in_flight, self._landed = 0, asyncio.Event()
         self._fallbacks: list[RequestFallback] = []
         self._last_reply_time = monotonic()
         self._told_of_rate_limit = False
@@ -76,7 +79,7 @@ class Connection:
             headers={"Accept": "application/json", **headers},
             # The library's limit is for each read, so a trickle of bytes never reaches it.
             timeout=None,
-            # The setting `concurrency` is the only limit.
+            # `concurrency` is the only limit.
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
             follow_redirects=True,
             trust_env=not endpoint.is_ours,
@@ -134,7 +137,7 @@ class Connection:
             return next(rate_limits) <= allowed or waited < allowed * _PATIENCE_PER_RETRY
 
         retrying = AsyncRetrying(sleep, retry=retry_if_result(should_retry), wait=self._pause)
-        return await retrying(self._post, request, body)
+        return await retrying(self._post_in_turn, request, body)
 
     def _pause(self, state: RetryCallState) -> float:
         """Returns the seconds that one request waits. A rate limit pauses all of them instead."""
@@ -153,13 +156,31 @@ class Connection:
             self._told_of_rate_limit = True
             log.warning("waiting for a rate limit: %s %s", self._endpoint.shown, fault)
 
+    async def _post_in_turn(self, request: Request, body: Body) -> Reply | Fault:
+        """Waits for room under the limit, which may have fallen since the request's last try."""
+        while self._in_flight >= self.concurrency.limit:
+            self._landed.clear()
+            await self._landed.wait()
+        self._in_flight += 1
+        try:
+            outcome = await self._post(request, body)
+        finally:
+            self._in_flight -= 1
+            self._landed.set()
+        if isinstance(outcome, Reply):
+            self.concurrency.note_reply(monotonic())
+        elif outcome.shows_overload:
+            self.concurrency.note_refusal(self._in_flight)
+        return outcome
+
     async def _post(self, request: Request, body: Body) -> Reply | Fault:
         await self._budget.spend()
         try:
             async with asyncio.timeout(self._settings.timeout):
                 response = await self._client.post(self._url, json=body)
         except TimeoutError:
-            return Fault(f"does not answer within the timeout of {self._settings.timeout:g} s")
+            event = f"does not answer within the timeout of {self._settings.timeout:g} s"
+            return Fault(event, is_timeout=True)
         except httpx2.LocalProtocolError:
             # Its message would quote the header.
             return Fault("cannot be asked", "the key or a header has a character that HTTP forbids")

@@ -45,7 +45,9 @@ _ON_THE_CPU = {
 }
 
 
-def serve_arguments(settings: VllmModel, folder: Path, port: int, images: int) -> list[str]:
+def serve_arguments(
+    settings: VllmModel, folder: Path, port: int, images: int, cpu_dtype: str
+) -> list[str]:
     return [
         *("serve", str(folder), "--host", _HOST, "--port", str(port)),
         *("--tensor-parallel-size", str(settings.gpus or 1), "--enable-prefix-caching"),
@@ -56,8 +58,8 @@ def serve_arguments(settings: VllmModel, folder: Path, port: int, images: int) -
         # Otherwise a checkpoint's own sampling defaults would apply under ours.
         *("--generation-config", "vllm"),
         *("--max-model-len", str(settings.max_model_len or "auto")),
-        # On a CPU, compiling the model takes minutes, and most have to emulate bfloat16.
-        *(() if settings.gpus else ("--enforce-eager", "--dtype", "float32")),
+        # On a CPU, compiling the model takes minutes.
+        *(() if settings.gpus else ("--enforce-eager", "--dtype", cpu_dtype)),
         *(("--trust-remote-code",) if settings.trust_remote_code else ()),
         *settings.args,
     ]
@@ -93,7 +95,7 @@ def _without_unsuitable_nvcc(settings: VllmModel) -> dict[str, str]:
 
 class _Server:
     def __init__(
-        self, settings: VllmModel, folder: Path, images: int, log_path: Path | None
+        self, settings: VllmModel, folder: Path, images: int, cpu_dtype: str, log_path: Path | None
     ) -> None:
         program = find_program(settings.command)
         self.images, self._port, key = images, _free_port(), secrets.token_hex(24)
@@ -114,7 +116,7 @@ class _Server:
         }
         prctl = getattr(ctypes.CDLL(None), "prctl", None)
         self._process = subprocess.Popen(
-            [program, *serve_arguments(settings, folder, self._port, images)],
+            [program, *serve_arguments(settings, folder, self._port, images, cpu_dtype)],
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=self._log.file,
@@ -180,7 +182,8 @@ class VllmClient:
         if self._server is None or self._server.images < images:
             self.close()
             log.info("starting vllm serve for %s", self._settings.model)
-            self._server = _Server(self._settings, self._folder, images, self._log_path)
+            cpu_dtype = self._chat.workspace.cpu_dtype
+            self._server = _Server(self._settings, self._folder, images, cpu_dtype, self._log_path)
             self._server.wait_until_ready()
         client = ApiClient(self._settings, self._server.endpoint, Budget(), self._chat)
         try:

@@ -12,6 +12,7 @@ from vlb.progress import log
 from vlb.records import Sample
 from vlb.store.downloads import Downloader
 from vlb.store.files import write_json, write_lines, write_records
+from vlb.store.hub import Hub
 from vlb.workflow import layout
 from vlb.workflow.job import Job, given
 
@@ -31,7 +32,7 @@ def _sources(job: Job) -> Sources:
 
 
 def fetch_weights(job: Job) -> None:
-    checkpoint, hub = given(job.spec.checkpoint), job.workspace.hub
+    checkpoint, hub = given(job.spec.checkpoint), Hub(Path(layout.PINS))
     if job.wildcards["download"] == "1":
         hub.path(checkpoint)
     log.info("%s is at revision %s", checkpoint.source, hub.revision(checkpoint)[:12])

@@ -99,6 +99,7 @@ def _provenance(job: Job, kinds: Mapping[str, Sequence[Kind]]) -> dict[str, Any]
         "weights": {
             c.source + (f"@{c.revision}" if c.revision else ""): hub.revision(c) for c in pinned
         },
+        "cpu_dtype": job.workspace.cpu_dtype,
         "versions": {
             "vlb": __version__,
             "python": platform.python_version(),
