@@ -1,5 +1,6 @@
 import json
 import threading
+from dataclasses import replace
 
 import pytest
 import skimage.data
@@ -55,6 +56,36 @@ def test_lone_questions_are_batched_across_images(workspace, llava, limits, size
     )
     answers(as_on_a_gpu(llava, **limits), one_question_each(workspace, [(48, 64)] * 4)[:4])
     assert (encoded, decoded[:3]) == (sizes, sizes[:1] * 3)
+
+
+@pytest.mark.parametrize(("reply_tokens", "sizes"), [(1, [2, 2, 2, 2]), (8, [2, 6])])
+def test_a_cpu_answers_few_images_at_a_time_unless_replies_are_long(
+    workspace, llava, reply_tokens, sizes
+):
+    # Each prompt has between 64 and 128 tokens.
+    groups = [
+        [Request(user(Picture(noise(workspace, seed)), "Why? " * 12), reply_tokens)]
+        for seed in range(8)
+    ]
+    assert [len(batch) for batch in llava.answer(groups)] == sizes
+
+
+def test_a_study_s_type_on_the_cpu_gives_way_to_a_stated_one_and_keys_the_cache(
+    workspace, tmp_path
+):
+    settings = tiny.save_chat_model("llava", tmp_path / "m")
+    fast = replace(workspace, cpu_dtype="bfloat16")
+    chats = [
+        chat_of(settings, workspace),
+        chat_of(settings | {"dtype": "float32"}, fast),
+        chat_of(settings, fast),
+    ]
+    assert [c.client()._model.dtype for c in chats] == [*[torch.float32] * 2, torch.bfloat16]
+    assert chats[0].identity == chats[1].identity != chats[2].identity
+    request = Request(user(Picture(noise(workspace)), "Why?"), options=("A", "B", "C"))
+    exact, _, rounded = (chat.ask([request])[0].scores for chat in chats)
+    assert rounded != exact
+    assert rounded == pytest.approx(exact, abs=0.1)
 
 
 def test_the_next_images_are_prepared_while_the_model_works(workspace, llava, monkeypatch):

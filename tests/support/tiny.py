@@ -178,7 +178,22 @@ def _idefics3():
     return tf.Idefics3ForConditionalGeneration(config), processor
 
 
+def _smolvlm():
+    processor = tf.SmolVLMProcessor(
+        tf.SmolVLMImageProcessor(size={"longest_edge": 64}, max_image_size={"longest_edge": 32}),
+        _tokenizer(image_token="<image>"),
+        tf.SmolVLMVideoProcessor(),
+        image_seq_len=4,
+        chat_template=_template("<image>"),
+    )
+    config = tf.SmolVLMConfig(
+        vision_config=VISION, text_config=TEXT, image_token_id=259, pad_token_id=258
+    )
+    return tf.SmolVLMForConditionalGeneration(config), processor
+
+
 ARCHITECTURES = {
+    "smolvlm": _smolvlm,
     "idefics3": _idefics3,
     "internvl": _internvl,
     "llava_onevision": _llava_onevision,

@@ -57,10 +57,10 @@ class LocalClient:
         torch.cuda.empty_cache()
 
     def answer(self, groups: Sequence[Sequence[Request]]) -> Iterator[dict[Request, Reply]]:
-        longest_reply = 1
-        for bundle in self.batching.bundles(self._prepared(groups), lambda: longest_reply):
+        reply_lengths = {1}
+        for bundle in self.batching.bundles(self._prepared(groups), lambda: max(reply_lengths)):
             for replies in self._answer_within_memory(bundle):
-                longest_reply = max(longest_reply, *(r.reply_tokens or 1 for r in replies.values()))
+                reply_lengths.update(reply.reply_tokens or 1 for reply in replies.values())
                 yield replies
 
     def _prepared(self, groups: Sequence[Sequence[Request]]) -> Iterator[Prepared]:
