@@ -92,7 +92,7 @@ def test_a_lead_counts_for_more_at_a_level_that_the_model_cannot_solve():
     on_easy = second_draw_row(lambda n: public(n) or (n % 2 == 0 and n < 16), fresh)
     assert on_hard.statistic == on_easy.statistic == pytest.approx(0.04)
     assert on_hard.p < 0.01 < 0.1 < on_easy.p
-    assert ("the totals hide its lead" in on_hard.note, on_easy.note) == (True, "")
+    assert ("scores hide its lead" in on_hard.note, on_easy.note) == (True, "")
     assert on_hard.leak_free == pytest.approx(0.4)
 
 

@@ -234,10 +234,10 @@ def test_memorised_letters_are_evidence_only_where_the_options_were_shuffled():
     assert proof.p_adjusted == 2 * proof.p
     for row in (sign, proof):
         points = 100 * (row.observed - row.in_all_orders)
-        lead = f"The published order of the options flatters guilty by {points:.1f} "
+        lead = f"The published order of the options raises guilty's score by {points:.1f} "
         assert leak_text(row).startswith(lead)
         assert leak_text(row).count(". ") == 1
-    assert "a habit of guessing could also explain it" in leak_text(sign)
+    assert "a position bias could also explain it" in leak_text(sign)
     assert "the answers' words and not their letters" in leak_text(honest)
 
 
@@ -245,7 +245,7 @@ def test_a_favourite_letter_that_is_often_right_is_not_suspicious():
     (row,) = rows_of(quiz(first_is_right=0.55), m=likes_a)
     assert row.verdict == "no evidence"
     (row,) = rows_of(with_letters(lambda n: "AAAB"[n % 4]), m=lambda _: "A")
-    assert "flatters m by 50.0 points" in leak_text(row)
+    assert "raises m's score by 50.0 points" in leak_text(row)
     assert "certain letters could explain 50.0. That is no evidence" in leak_text(row)
 
 

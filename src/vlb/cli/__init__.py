@@ -33,7 +33,7 @@ def _vlb(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Checked variants of vision-language benchmarks, and scores with honest intervals."""
+    """Score vision-language models, compare them, and test them for memorised benchmarks."""
 
 
 def main() -> None:

@@ -26,15 +26,15 @@ def review(
         list[str] | None, typer.Option(metavar="NAME", help="Only this one. Can be repeated.")
     ] = None,
     size: Annotated[int, typer.Option(min=1, help="Samples per benchmark and recipe.")] = 100,
-    seed: Annotated[int, typer.Option(help="Seeds the draw.")] = 0,
+    seed: Annotated[int, typer.Option(help="Seeds the choice of samples.")] = 0,
     doubted: Annotated[
-        bool, typer.Option("--doubted", help="With labels: draw those most in doubt first.")
+        bool, typer.Option("--doubted", help="With labels: take those most in doubt first.")
     ] = False,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path(
         "review.html"
     ),
 ) -> None:
-    """Draw samples of ./results into a page on which people vote."""
+    """Write a page on which people check a random sample of ./results."""
     from vlb.config.loading import load_config
     from vlb.store.files import write_lines
     from vlb.workflow.reviewing import Draw
@@ -48,7 +48,9 @@ def review(
     write_lines(out, [page])
     typer.echo(f"Wrote {out} (items: {count:,}; {len(page) / 1e6:,.1f} MB)")
     if doubted:
-        typer.echo("This is no random draw: its share of wrong labels is not the benchmark's.")
+        typer.echo(
+            "This sample is not random, so its share of wrong labels is not the benchmark's."
+        )
 
 
 @app.command()
@@ -129,7 +131,7 @@ def calibrate(
         (truth, kind, str(count), *(f"{100 * share:.1f}" for share in shares))
         for truth, kind, count, shares in rates.rejection_table(results)
     ]
-    title = "Percent rejected: lost if the edit is harmless, paraphrased or sound, and else caught"
+    title = "Percent rejected. Harmless, paraphrased and sound edits should pass, and no others"
     typer.echo(plain_table(title, ("edit", "kind"), ("n", *rates.check_names(results)), rows))
     if out:
         header = ("edit", "kind", "unit", "check", "passed", "value", "reason")

@@ -20,13 +20,13 @@ def compare(
         str | None,
         typer.Option(
             metavar="READING",
-            help="For one FILE: official for that parser, or saved for the marks in the file.",
+            help="Compare one FILE with its official parser's reading, or with its saved marks.",
         ),
     ] = None,
     fail_if_worse: Annotated[
         bool,
         typer.Option(
-            "--fail-if-worse", help="Exit with 3 if a FILE is worse than the first beyond noise."
+            "--fail-if-worse", help="Exit with 3 if a FILE is significantly worse than the first."
         ),
     ] = False,
     parser: ParserName = "careful",

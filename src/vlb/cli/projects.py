@@ -39,7 +39,7 @@ def run(
         bool,
         typer.Option(
             "--fail-if-worse",
-            help="Exit with 3 if a model is worse than `baseline` beyond noise, or the latest "
+            help="Exit with 3 if a model is significantly worse than `baseline`, or the latest "
             "checkpoint of a `series` is worse than the best earlier one.",
         ),
     ] = False,

@@ -76,9 +76,7 @@ def estimate(config_file: ConfigFile = DEFAULT_CONFIG) -> None:
         rows.append(
             (work.benchmark, work.what, work.model, f"{work.fewest:,}", f"{work.most:,}", priced)
         )
-    title = (
-        "If every first attempt passes, and if none does. Operators that do not apply cost less."
-    )
+    title = "Ranges run from all first attempts passing to none. Skipped samples cost less."
     typer.echo(plain_table(title, ("benchmark", "work", "by"), ("fewest", "most", "cost"), rows))
     if any(totals):
         typer.echo("Cost, with replies at their token limit: {:,.2f} to {:,.2f}".format(*totals))

@@ -41,25 +41,25 @@ class BenchmarkBase(Settings):
     images: LocalFolder | None = None
     """The folder of the images."""
     instances: LocalFile | None = None
-    """A COCO instances file. For an import it tells the guards where objects are."""
+    """A COCO instances file. For an import, it locates the objects that edits must avoid."""
     exhaustive: bool = True
     """`false` says that an object may be in an image without being annotated."""
     limit: PositiveInt | None = None
-    """Keep this many images, from the front of a seeded order."""
+    """Keep this many images, chosen at random. A larger limit keeps the same ones, and more."""
     seed: Annotated[int, Field(ge=0)] = 0
     """Seeds the choice of images and questions. Variants have their own `seeds`."""
     annotation_frame: Literal["upright", "stored"] = "upright"
-    """Whether annotations were drawn after or before an EXIF turn, where sizes do not tell."""
+    """Whether annotations were made after or before EXIF rotation, if their size fits both."""
     variants: Annotated[list[str] | None, OneOrMany] = None
     """Replaces the top-level `variants` for this benchmark."""
     prompt: Prompt = Prompt()
-    """How its questions are put."""
+    """The prompt and generation settings."""
     parser: Parser = "careful"
     """`official` reproduces the benchmark's own scorer, flaws included."""
     extractor: Name | None = None
     """An entry of `models` that finds the answer in replies which the rules cannot read."""
     questions: PositiveInt | None = None
-    """Keep the first images of the same order as `limit` that have this many questions in all."""
+    """Like `limit`, but counted in questions. The last image keeps all of its questions."""
 
     @property
     def needs_labels(self) -> bool:
@@ -180,11 +180,11 @@ class Imported(BenchmarkBase):
     path: LocalPath | None = None
     """A file, a folder, or a zip archive of a folder."""
     protocol: Annotated[str, NameIn(BENCHMARKS)] | None = None
-    """For a table: whose prompt and scoring to use. By default its columns tell."""
+    """For a table: whose prompt and scoring to use. By default it is inferred from the columns."""
     splits: Annotated[list[str] | None, OneOrMany] = None
     """The subsets to keep. By default, all."""
     fraction: Annotated[float, Field(gt=0, le=1)] = 1
-    """Keep this share of the images, from the front of the same order as `limit`."""
+    """Like `limit`, but as a share of the images."""
     missing_images: Literal["error", "skip"] = "error"
     """`skip` drops, and counts, the samples whose image file is not there."""
     grader: Name | None = None
@@ -265,7 +265,7 @@ class Columns(Settings):
     options: str | Annotated[list[str], Field(min_length=2, max_length=26)] | None = None
     """A list of the options, or one column for each."""
     id: str | None = None
-    """What answer files call the row."""
+    """The sample's id, which files of replies refer to."""
     category: str | None = None
     """The subset."""
     hint: str | None = None

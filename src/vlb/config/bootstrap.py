@@ -128,9 +128,9 @@ class Detector(Weights):
     model: WeightSource = "facebook/detr-resnet-50"
     """A hub id or folder of a transformers object detector."""
     threshold: Share = 0.3
-    """Detections from this confidence up are protected."""
+    """Edits avoid detections with at least this confidence."""
     sure: Share = 0.9
-    """Detections from this confidence up are taken as true."""
+    """Detections with at least this confidence count as true."""
     device: Device = "auto"
     """Where it runs."""
 
@@ -184,16 +184,16 @@ Gate = Annotated[GateSettings, Field(discriminator="name"), shorthand_for("name"
 
 
 class Recogniser(Encoder):
-    """A cut-out is pasted only if this model names it on a neutral ground."""
+    """A cut-out is pasted only if this model classifies it correctly on a grey background."""
 
     model: WeightSource = "google/siglip-base-patch16-224"
     """A CLIP or SigLIP model."""
     sure: Share = 0.9
-    """The least probability of the right name."""
+    """The lowest accepted probability of the right class."""
 
 
 class Verification(Settings):
-    """The models that vouch for cut-outs and for the labels of counterfactuals."""
+    """The models that check cut-outs and the labels of counterfactuals."""
 
     recogniser: Annotated[Recogniser, shorthand_for("model")] = Recogniser()
     """Chooses the cut-outs."""
@@ -205,7 +205,7 @@ class Verification(Settings):
     gone: Share = 0.2
     """Its confidence in an erased object must fall under this."""
     resolution: PositiveInt = 480
-    """The shorter side at which it looks. More finds smaller objects, and takes longer."""
+    """The shorter side of the detector's input. More finds smaller objects, and takes longer."""
 
 
 class Judge(Settings):
@@ -264,7 +264,7 @@ class Bootstrap(Settings):
     judge: Annotated[Judge | None, BeforeValidator(_none_or_judge)] = None
     """With `none`, guards and gates alone select the variants."""
     attempts: Annotated[int, Field(ge=1, le=20)] = 5
-    """Tries per unit before it falls back to the original."""
+    """Attempts at each variant before the original is used instead."""
     outpaint_ratio: Annotated[float, Field(gt=1, le=3)] = 1.5
     """How much V3 lengthens each side."""
     operators: dict[str, dict[str, Any]] = {}

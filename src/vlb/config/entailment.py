@@ -15,6 +15,6 @@ class EntailmentGate(Weights):
     model: WeightSource = "cross-encoder/nli-deberta-v3-small"
     """A text classifier that has the label `entailment`."""
     threshold: Annotated[float, Field(ge=0, le=1)] = 0.85
-    """The least probability of entailment, either way. It was set for the default model."""
+    """The lowest accepted probability, in each direction. It was set for the default model."""
     device: Device = "auto"
     """Where it runs."""

@@ -53,7 +53,7 @@ class ChatModel(Settings):
     backend: str
     model: str
     family: str | None = None
-    """Tells a judge's relatives. By default the letters that `model` starts with, as in `qwen`."""
+    """vlb warns if the judge is of a tested model's family. By default `model`'s first word."""
     series: str | None = None
     """The training run that it is a checkpoint of."""
     step: NonNegativeInt | None = None

@@ -49,13 +49,13 @@ class Overlap(Settings):
     """How much of each benchmark, and of its variants, is in a training corpus."""
 
     corpora: Annotated[dict[Name, Corpus], Field(min_length=1)]
-    """By the name that results use."""
+    """Each under a name of your choice, which the results use."""
     encoder: Annotated[Encoder, shorthand_for("model")] = Encoder(model=CLIP)
-    """What makes the vectors. By default CLIP ViT-B/32."""
+    """The image encoder. By default CLIP ViT-B/32."""
     threshold: Annotated[float | None, Field(gt=0, lt=1)] = None
     """The cosine above which images match. Known for CLIP, SigLIP base and DINOv2 small; for
     other encoders, `vlb threshold` measures it."""
     reader: Name | None = None
     """An entry of `models` that answers from the matched captions, for the image-text rate."""
     shards: Annotated[PositiveInt, Field(le=10_000)] = 1
-    """The jobs that each corpus is split into."""
+    """The number of jobs that each corpus is split into."""

@@ -20,7 +20,7 @@ ChainOfThought = Annotated[
 
 
 class Prompt(Settings):
-    """How a benchmark's questions are put to the models. Unset keys take the benchmark's own."""
+    """A benchmark's prompt and generation settings. Unset keys have the benchmark's defaults."""
 
     preset: Literal["vlb", "vlmevalkit", "lmms-eval"] = "vlb"
     """Whose default prompt to start from."""

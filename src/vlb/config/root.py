@@ -27,7 +27,7 @@ class Config(Settings):
     """A study: which benchmarks, which variants of them, and which models."""
 
     benchmarks: Annotated[dict[Name, Benchmark], Field(min_length=1)]
-    """By the name that results use."""
+    """Each under a name of your choice, which the results use."""
     models: Annotated[dict[Name, AnyChatModel], Field(min_length=1)]
     """Models under test, judges and planners, by name."""
     evaluate: Annotated[list[Name] | None, OneOrMany] = None
@@ -53,7 +53,7 @@ class Config(Settings):
     review: Review = Review()
     """Votes from human review."""
     shards: Annotated[PositiveInt, Field(le=1_000)] = 1
-    """The jobs that each benchmark is split into. It changes no result."""
+    """The number of jobs that each benchmark is split into. It changes no result."""
     cache: AnyPath | None = None
     """The cache of model calls, which projects can share. By default `cache` beside `results`."""
     mirror: str | dict[str, str] | None = None

@@ -20,7 +20,7 @@ FEWEST_PAIRS = 5
 """With fewer, not even a model that wins them all reaches p = 0.05."""
 _STEPS_PER_QUESTION, _LEAST_ACCURACY = 4, 0.1
 _HIDDEN_IN_TOTALS = (
-    "the totals hide its lead, which is on the kinds and levels where it is seldom right"
+    "the overall scores hide its lead, which is on the kinds and levels where it is seldom right"
 )
 Pair = tuple[list[Outcome], list[Outcome]]
 """The public side, and the one that was held out."""
@@ -30,7 +30,7 @@ class SealedHalf(LeakTest):
     name = "sealed"
     compares = "the published half with the private one"
     exact_because = "only chance decided which questions were published"
-    misses = "a leak of both sides"
+    misses = "a leak of both sets"
     remedy = "hold out other questions, whose replies are simply right or wrong"
 
     def suits(self, case: Case) -> bool:
@@ -54,7 +54,7 @@ class SealedHalf(LeakTest):
         pairs = [pair for pair in asked if not missing_ids(*pair)]
         row = replace(row, missing=sum(len(pair[0]) for pair in asked if missing_ids(*pair)))
         if len(pairs) < FEWEST_PAIRS:
-            note = f"it takes replies on {FEWEST_PAIRS} images of each side, and has {len(pairs)}"
+            note = f"it needs replies on {FEWEST_PAIRS} images of each set, and has {len(pairs)}"
             return replace(row, verdict=TOO_FEW, note=note)
         row = _with_scores(row, pairs, case.level)
         # Slow replies are often wrong ones, so time-outs on one side could pass for a leak.

@@ -39,7 +39,7 @@ class Stratum(NamedTuple):
 
     @property
     def shares(self) -> NDArray[Any]:
-        """Each letter's chance in a deal."""
+        """Each letter's probability in a permutation."""
         return np.bincount(self.letters, minlength=self.scores.shape[1]) / len(self.letters)
 
 
@@ -49,7 +49,7 @@ class OptionOrder(LeakTest):
     compares = "the published order of the options with their other orders"
     exact_because = "the options were shuffled, so only memory can favour their published order"
     honest_causes = (
-        "the options are not known to be shuffled, so an easier order or a habit of guessing "
+        "the options are not known to be shuffled, so an easier order or a position bias "
         "could also explain it"
     )
     limit = "even a large leak, as a model may learn the answers' words and not their letters"
@@ -78,7 +78,8 @@ class OptionOrder(LeakTest):
         total = sum(float(stratum.totals(stratum.letters)) for stratum in strata)
         dealt = dealt_totals(strata)
         expected = sum((s.scores @ s.shares).sum() for s in strata) / count
-        # Replies that no order changes prove no certainty, so one question's worth is added.
+        # If no reply changes under rotation, the standard error is 0. Add 1/n in quadrature, so
+        # that the interval has width.
         error = float(np.hypot(dealt.std(), 1)) / count
         lead, reach = float(total / count - expected), quantile_t(LEVEL, count - 1) * error
         return self.row(
@@ -100,12 +101,12 @@ class OptionOrder(LeakTest):
             100 * ((score or 0) - (row.in_all_orders or 0))
             for score in (row.observed, row.expected)
         )
-        effect = f"flatters {row.model} by" if lead >= 0 else f"costs {row.model}"
-        habit = f", of which a liking for certain letters could explain {by_letters:.1f}"
+        effect = "raises" if lead >= 0 else "lowers"
+        bias = f", of which position bias could explain {by_letters:.1f}"
         return (
-            f"The published order of the options {effect} {abs(lead):.1f} points on the "
-            f"{row.questions:,} questions that were asked in every order"
-            f"{habit if min(lead, by_letters) >= 1 else ''}."
+            f"The published order of the options {effect} {row.model}'s score by {abs(lead):.1f} "
+            f"points on the {row.questions:,} questions that were asked in every order"
+            f"{bias if min(lead, by_letters) >= 1 else ''}."
         )
 
 

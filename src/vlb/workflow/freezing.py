@@ -207,4 +207,4 @@ def _warnings(config: Config, name: str, left_out: Sequence[Recipe], pairs: int)
             "saw the source has seen both. Seal questions that you have not published."
         )
     if pairs < FEWEST_PAIRS:
-        yield f"A verdict takes {FEWEST_PAIRS} images in each half, and these have {pairs}."
+        yield f"A verdict needs {FEWEST_PAIRS} images in each half, and these have {pairs}."

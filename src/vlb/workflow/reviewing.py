@@ -51,7 +51,7 @@ class Draw:
             raise VlbError("--doubted needs --task labels")
         if self.doubted and not any(map(self._doubted_ids, benchmarks)):
             raise VlbError(
-                f"{layout.DOUBTED_LABELS} lists no label of {listing(benchmarks)}; it takes "
+                f"{layout.DOUBTED_LABELS} lists no label of {listing(benchmarks)}; it needs "
                 f"{FEWEST_MODELS} ranked models to doubt one"
             )
         album = Album(ImageStore(Path(layout.IMAGES)), review_page.SIDE)

@@ -49,7 +49,7 @@ def search(
             continue
         if block.vectors.shape[1] != queries.shape[1]:
             raise VlbError(
-                f"its vectors have {block.vectors.shape[1]} numbers, and those of "
+                f"its vectors have {block.vectors.shape[1]} dimensions, and those of "
                 f"overlap.encoder have {queries.shape[1]}; name the encoder that made them"
             )
         exact, rows = faiss.knn(queries, block.vectors, NEIGHBOURS, faiss.METRIC_INNER_PRODUCT)

@@ -72,7 +72,7 @@ def separation(photographs: Iterable[Pixels], embedder: Embedder) -> Separation:
     pairs = [embedder.uncached([pixels, decode(worn_copy(pixels))]) for pixels in photographs]
     if len(pairs) < FEWEST_PHOTOGRAPHS:
         raise VlbError(
-            f"it takes {FEWEST_PHOTOGRAPHS} different photographs, and there are {len(pairs)}"
+            f"it needs {FEWEST_PHOTOGRAPHS} different photographs, and there are {len(pairs)}"
         )
     table = cosines(np.stack(pairs)[:, 0], np.stack(pairs)[:, 1])
     copies = table.diagonal().copy()

@@ -21,7 +21,7 @@ class DrawnBuild(Build):
     is_drawn = True
     build: Literal["drawn"]
     questions: PositiveInt = 600
-    """How many, spread evenly over the kinds and levels. A larger number only adds."""
+    """How many, spread evenly over the kinds and levels. Raising it keeps the earlier ones."""
     kinds: Annotated[list[Annotated[str, NameIn(DRAWN_KINDS)]], OneOrMany] = []
     """By default all that come with vlb."""
     levels: Annotated[list[Level], OneOrMany, Field(min_length=1)] = [*range(EASIEST, HARDEST + 1)]

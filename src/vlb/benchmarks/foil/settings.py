@@ -40,7 +40,7 @@ class FoilBuild(CocoBuild):
     tasks: FoilTasks = list(FOIL_TASKS)
     """Detect the foil, find its word among nouns or among all words, and correct it."""
     miner: Miner | None = None
-    """Without one, each caption's foil is a seeded pick."""
+    """Without one, each caption's foil is chosen at random."""
     filters: Annotated[list[WeightSource], OneOrMany] = ["openai-community/gpt2"]
     """The language models that `balanced` is filtered against, beside a trigram model."""
     filter_device: Device = "auto"

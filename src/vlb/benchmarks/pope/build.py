@@ -38,7 +38,7 @@ class PopeBuild(PhotoBuild):
     min_objects: PositiveInt = 3
     """Images with fewer different objects are dropped, and counted."""
     positives: PositiveInt = 3
-    """The most present objects asked per image. Each comes with one absent object."""
+    """The most questions per image with the answer yes. Each comes with one whose answer is no."""
     frequencies: Literal["file", "sample"] = "file"
     """Count objects in the whole file, or in the sampled images as the original does."""
     crowds: bool = True

@@ -20,7 +20,7 @@ from vlb.store.pixels import normalise
 
 LEVEL = "level"
 """The key in a sample's `groups`."""
-_UNBALANCED = "Its answers are not balanced, so the text alone may tell them."
+_UNBALANCED = "Its answers are not balanced, so the text alone may predict them."
 _Asked = tuple[Split, Question]
 
 

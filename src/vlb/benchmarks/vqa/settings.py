@@ -25,7 +25,7 @@ class VqaBuild(PhotoBuild):
     min_area: Share = 0.006
     """Objects smaller than this share of the image are not asked about."""
     balanced: bool = True
-    """`false` keeps more questions of a small set, but then their text can tell the answer."""
+    """`false` keeps more questions of a small set, but then their text can predict the answer."""
 
     @model_validator(mode="after")
     def _objects_have_places(self) -> Self:

@@ -138,10 +138,10 @@ class ChatChecks:
         length = self._traits.context_length
         if length is None or length > limit:
             raise Doubt(
-                f"with a context above {limit} tokens, vLLM gives even short prompts the rope "
-                f"for long ones, which can lower scores"
+                f"with a context above {limit} tokens, vLLM gives even short prompts the RoPE "
+                "scaling for long ones, which can lower scores"
             )
-        return f"{length} tokens, with the rope for short prompts"
+        return f"{length} tokens, with the RoPE scaling for short prompts"
 
 
 def _asked_of(*pictures: Picture) -> Request:
