@@ -37,6 +37,13 @@ def coco(name="coco", **settings):
     return {"build": "pope", **files, "images": str(data(name) / "images"), **settings}
 
 
+def coco_photographs(count):
+    folders = ("coco", "coco_extra", "coco_fresh", "lvis", "pope", "mme")
+    paths = (path for folder in folders for path in sorted(data(folder).rglob("*.jpg")))
+    by_id = {path.stem.rpartition("_")[2]: path for path in paths}
+    return list(by_id.values())[:count]
+
+
 def write_config(folder, **config):
     shared = {"models": {"smol": SMOLVLM}, "cache": str(work("cache"))}
     (folder / "config.yaml").write_text(yaml.safe_dump(shared | config, sort_keys=False))
