@@ -1,12 +1,17 @@
 # yaml-language-server: $schema=config.schema.json
 #
-# The demo. It downloads two small models and no data set: the photographs come with scikit-image,
-# and their annotations are model-labelled. So few images only show the flow, and the judge is
-# also the model under test, so the scores say nothing about that model.
+# The demo. It downloads two small models and no data set. Its result is the model's accuracy on
+# drawn questions, level by level. POPE and FOIL are here to show the variants: their photographs
+# come with scikit-image, with model-labelled annotations, and are too few for a meaningful score.
 #
 # Relative paths resolve against this file's folder. Only `benchmarks` and `models` are required.
 
 benchmarks:
+  drawn:                          # new questions, which no model has seen
+    build: drawn
+    questions: 96
+    levels: [1, 2, 4, 8]          # of 1 to 10
+    variants: []
   pope:
     build: pope
     # For your own data, replace `dataset` with `instances`, `images` and, if you have it, `captions`.
@@ -19,17 +24,12 @@ benchmarks:
     dataset: demo
     limit: 2
     variants: [V1, L2]            # in place of the list below
-  vqa:                            # how many, where, and which is larger
-    build: vqa
-    dataset: demo
-    limit: 2
-    variants: [mirror]            # flips the image, so that left becomes right
 
 # V1 adds an object, V2 removes one, V3 outpaints. L1 substitutes words, L2 rephrases,
 # L3 adds relevant context and L4 irrelevant context. `paper` stands for the paper's twenty recipes.
 # `blind` drops the images, to show what the text alone gives away.
 variants: [V1, V2, V3, L1, L2, L3, L4, V1+V3+L4, blind]
-seeds: [0, 1]
+seeds: [0]                        # each seed makes its own variants
 
 models:
   smol:
