@@ -75,7 +75,7 @@ def test_search_equals_brute_force_whatever_the_blocks_and_shards(tmp_path, monk
 @pytest.mark.parametrize(
     ("array", "message"),
     [
-        (np.ones((3, 5)), "its vectors have 5 numbers"),
+        (np.ones((3, 5)), "its vectors have 5 dimensions"),
         (np.array([[1, 1], [np.nan, 1]]), "row 1: the vector holds a NaN"),
         (np.ones(4), "one row of floats per image"),
         (np.array([{}]), "not a whole .npy file"),

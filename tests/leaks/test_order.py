@@ -246,7 +246,7 @@ def test_a_favourite_letter_that_is_often_right_is_not_suspicious():
     assert row.verdict == "no evidence"
     (row,) = rows_of(with_letters(lambda n: "AAAB"[n % 4]), m=lambda _: "A")
     assert "raises m's score by 50.0 points" in leak_text(row)
-    assert "certain letters could explain 50.0. That is no evidence" in leak_text(row)
+    assert "position bias could explain 50.0. That is no evidence" in leak_text(row)
 
 
 def test_subsets_of_one_question_hide_a_leak_only_where_nothing_was_shuffled():
