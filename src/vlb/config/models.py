@@ -53,7 +53,7 @@ class ChatModel(Settings):
     backend: str
     model: str
     family: str | None = None
-    """Tells a judge's relatives. By default the letters that `model` starts with, as in `qwen`."""
+    """vlb warns if the judge is of a tested model's family. By default `model`'s first word."""
     series: str | None = None
     """The training run that it is a checkpoint of."""
     step: NonNegativeInt | None = None
@@ -93,8 +93,9 @@ class ChatModel(Settings):
 class Served(ChatModel):
     """The keys of the back ends that use a chat API."""
 
-    concurrency: PositiveInt = 8
-    """Requests in flight per job."""
+    concurrency: PositiveInt | None = None
+    """Requests in flight per job. By default vlb finds how many the server keeps up with, from 8
+    up to 128."""
     timeout: PositiveFloat = 300
     """Seconds allowed per request, from connecting to the last byte."""
     retries: NonNegativeInt = 4

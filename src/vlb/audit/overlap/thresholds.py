@@ -17,7 +17,7 @@ from vlb.progress import track
 from vlb.store.files import files_under
 from vlb.store.pixels import IMAGE_SUFFIXES, Pixels, decode, upright_pixels
 
-# 0.9 is the paper's figure. docs/overlap.md says how the others were set.
+# 0.9 is the paper's figure. docs/methods/overlap.md says how the others were set.
 _KNOWN = {"clip": 0.9, "siglip-768": 0.87, "dinov2-384": 0.7}
 FEWEST_PHOTOGRAPHS = 50
 KEPT_COPIES = 0.99
@@ -72,7 +72,7 @@ def separation(photographs: Iterable[Pixels], embedder: Embedder) -> Separation:
     pairs = [embedder.uncached([pixels, decode(worn_copy(pixels))]) for pixels in photographs]
     if len(pairs) < FEWEST_PHOTOGRAPHS:
         raise VlbError(
-            f"it takes {FEWEST_PHOTOGRAPHS} different photographs, and there are {len(pairs)}"
+            f"it needs {FEWEST_PHOTOGRAPHS} different photographs, and there are {len(pairs)}"
         )
     table = cosines(np.stack(pairs)[:, 0], np.stack(pairs)[:, 1])
     copies = table.diagonal().copy()
