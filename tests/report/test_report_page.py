@@ -272,7 +272,7 @@ def test_findings_lead_to_tables_and_samples_and_exports_are_beside_them(
     assert all(targets)
     finding = page.locator(".findings li").filter(has_text="worse than the baseline, base, by 69.6")
     finding.evaluate("(item) => item.closest('details')?.toggleAttribute('open')")
-    finding.get_by_role("link", name="Against the baseline").click()
+    finding.get_by_role("link", name="Table").click()
     assert page.locator("#table-public-baseline summary").evaluate(IN_VIEW)
     assert page.locator("nav a").first.evaluate(IN_VIEW)
     finding.get_by_role("link", name="Samples").click()

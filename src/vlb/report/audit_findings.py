@@ -38,7 +38,7 @@ def _overlap(corpus: str, rows: Sequence[OverlapRow]) -> Finding:
             "empty caption."
         )
     importance = Importance.WARNING if matched.value else Importance.NO_EFFECT
-    return Finding("Overlap", text, importance, matched.value, ["overlap"])
+    return Finding("Overlap", text, importance, matched.value, "overlap")
 
 
 def _review(config: Config, results: Results) -> Iterator[Finding]:
@@ -54,6 +54,6 @@ def _review(config: Config, results: Results) -> Iterator[Finding]:
             is_frozen = isinstance(config.benchmarks[results.name], Frozen)
             is_vetoed = config.review.veto and not is_frozen
             text += ", and the rest were vetoed" if is_vetoed else ", and the rest are still scored"
-        yield Finding("Review", f"{text}.{stale}", size=1 - row.value, tables=["review"])
+        yield Finding("Review", f"{text}.{stale}", size=1 - row.value, table="review")
     elif stale:
         yield Finding("Review", f"No accepted variant has a vote.{stale}", Importance.UNTESTED)

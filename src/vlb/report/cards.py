@@ -86,7 +86,7 @@ class Album:
             crop = pixels[top : y + height + down, left : x + width + across]
             size = crop.shape[1], crop.shape[0]
             self._close_ups[sha, box] = {
-                "picture": self.add(crop, quality=85),
+                "picture": self.add(crop, quality=95),
                 "size": size,
                 "boxes": [_in_percent((x - left, y - top, width, height), size)],
                 "edit": [width, height],

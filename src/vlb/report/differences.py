@@ -61,8 +61,7 @@ def explanation_finding(explanation: Explanation) -> Finding:
             f"{_points(total.difference)} points. The largest part is “{_name(largest)}”, with "
             f"{_points(largest.difference)}."
         )
-    tables = ["differences", "differences-examples", "setups"]
-    return Finding("Why", text, importance=Importance.SCORE, tables=tables)
+    return Finding("Why", text, Importance.SCORE, table="differences")
 
 
 def _parts(explanation: Explanation, headline: Comparison) -> Table:

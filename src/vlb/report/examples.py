@@ -56,6 +56,12 @@ class Example:
         """The models that went from right to wrong."""
         return [m for m in self.wrong if m in self.against and self.against[m].correct]
 
+    @property
+    def kind(self) -> tuple[str, bool, bool, bool]:
+        """Its status, and whether any model was wrong, went wrong or gave no answer."""
+        lacks_an_answer = any(own.reading is None for own in self.outcomes.values())
+        return self.status, bool(self.wrong), bool(self.lost), lacks_an_answer
+
 
 class Examples:
     """Holds a short row for each sample. Rows name their values by number, as most recur."""
@@ -63,44 +69,48 @@ class Examples:
     def __init__(self, album: Album, batches: int) -> None:
         """`batches` is how often `add` will be called. Each call gets a share of the pictures."""
         self._album, self._share = album, _MOST_BYTES / max(batches, 1)
-        self._allowed = 0.0
+        self._unspent = 0.0
         self._numbers: dict[Hashable, int] = {}
         self._values: list[Any] = []
         self._rows: list[tuple[tuple[int, ...], list[Any]]] = []
 
     def add(self, benchmark: str, examples: Iterable[Example]) -> None:
-        """Adds the originals, or one seed of one recipe. Each kind of outcome gets pictures."""
-        self._allowed += self._share
+        """Adds the originals, or one seed of one recipe. Each kind gets pictures in turn."""
+        album, limit = self._album, self._album.size + self._unspent + self._share
         shuffled = seeded_order(examples, "examples", name=lambda example: example.original.id)
-        kinds = group_by(shuffled, lambda e: (e.status, bool(e.wrong), bool(e.lost))).values()
+        kinds = group_by(shuffled, lambda example: example.kind).values()
         turns = sorted((pair for kind in kinds for pair in enumerate(kind)), key=lambda p: p[0])
         for turn, example in turns:
-            has_room = turn < _PICTURED_PER_KIND and self._album.size < self._allowed
-            samples = filter(None, (example.original, _shown_variant(example, self._album)[0]))
-            is_pictured = has_room or all(map(self._album.shows, samples))
-            is_edit = example.status == "accepted" and bool(
-                example.variant and example.variant.images
+            shown, steps = _shown_variant(example, album)
+            has_room = turn < _PICTURED_PER_KIND and album.size < limit
+            is_pictured = has_room or all(map(album.shows, filter(None, (example.original, shown))))
+            pictures, original = album if is_pictured else None, example.original
+            sides = (
+                pair_of(original, shown, steps, pictures)
+                if shown
+                else [side_of(original, pictures)]
             )
+            is_edit = shown is not None and example.status == "accepted" and bool(shown.images)
             order = (not is_pictured, turn, not is_edit, not example.lost)
-            self._rows.append((order, self._row(benchmark, example, is_pictured)))
+            self._rows.append((order, self._row(benchmark, example, sides, changes_in(steps))))
+        self._unspent = limit - album.size
 
     def data(self) -> Card:
         """Returns what the page's script reads. Samples with pictures come first."""
         rows = [row for _, row in sorted(self._rows, key=lambda pair: pair[0])]
         return {"values": self._values, "rows": rows}
 
-    def _row(self, benchmark: str, example: Example, is_pictured: bool) -> list[Any]:
+    def _row(
+        self, benchmark: str, example: Example, sides: Sequence[Card], changes: str
+    ) -> list[Any]:
         original, history = example.original, example.variant and example.variant.variant
         recipe, seed = (history.recipe, history.seed) if history else (ORIGINAL, None)
         group = (benchmark, recipe, example.status, seed, original.subset, original.kind)
-        album = self._album if is_pictured else None
-        shown, steps = _shown_variant(example, self._album)
-        sides = pair_of(original, shown, steps, album) if shown else [side_of(original, album)]
         return [
             original.id,
             self._number(group),
             [self._number(side) for side in sides],
-            self._number((changes_in(steps), _reasons(example))),
+            self._number((changes, _reasons(example))),
             [self._number(_reply(*pair)) for pair in example.outcomes.items()],
             [self._number(_reply(*pair)) for pair in example.on_original.items()],
             self._number(tuple(example.lost)),

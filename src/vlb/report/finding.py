@@ -48,8 +48,8 @@ class Finding:
     importance: Importance = Importance.EFFECT
     size: float = 0
     """Among findings of one importance, the larger comes first."""
-    tables: Sequence[str] = ()
-    """The names of those that hold its figures."""
+    table: str = ""
+    """The name of the one that holds its figures."""
     samples: Mapping[str, str] | None = None
     """The filters under which the page shows its samples."""
 

@@ -11,7 +11,7 @@ from vlb.report.finding import Finding, Importance
 from vlb.report.numbers import p_value
 from vlb.report.results import Results
 
-TOPIC, _TABLES = "Leak test", ("leak-tests", "leak-hits")
+TOPIC = "Leak test"
 _IMPORTANCE = {EVIDENCE: Importance.LEAK, SUSPICIOUS: Importance.WARNING}
 
 
@@ -20,7 +20,7 @@ def leak_findings(results: Results) -> Iterator[Finding]:
     for row in (row for row in results.verdicts if row.p is not None):
         importance = _IMPORTANCE.get(row.verdict, Importance.NO_EFFECT)
         topic = row.verdict.capitalize() if importance.needs_attention else TOPIC
-        yield Finding(topic, leak_text(row), importance, 1 - (row.p or 0), _TABLES)
+        yield Finding(topic, leak_text(row), importance, 1 - (row.p or 0), "leak-tests")
     untested = (row for row in results.verdicts if row.p is None)
     for rows in group_by(untested, lambda row: (row.note, bool(row.missing))).values():
         together = replace(rows[0], model=listing(row.model for row in rows))

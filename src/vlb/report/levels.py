@@ -105,7 +105,7 @@ def level_findings(results: Results) -> Iterator[Finding]:
     else:
         levels = listing(f"{_in_a_sentence(c)} for {c.level_50.model}" for c in curves)
         text = f"The level of difficulty at which accuracy falls through 50% is {levels}."
-    yield Finding(LEVEL, text, Importance.SCORE, tables=["levels"], samples={"recipe": ORIGINAL})
+    yield Finding(LEVEL, text, Importance.SCORE, table="levels", samples={"recipe": ORIGINAL})
 
 
 def _of_one_model(curve: LevelCurve) -> str:

@@ -83,9 +83,9 @@ class Chapter:
 
     def links(self, finding: Finding) -> Iterator[tuple[str, str]]:
         """Yields the text and the address of each link after a finding."""
-        for table in (table for section in self.sections for table in section.tables):
-            if table.name in finding.tables:
-                yield table.title, f"#table-{table.stem}"
+        tables = (table for section in self.sections for table in section.tables)
+        if table := next((own for own in tables if own.name == finding.table), None):
+            yield "Table", f"#table-{table.stem}"
         if finding.samples is not None:
             yield "Samples", self.address(finding.samples)
 

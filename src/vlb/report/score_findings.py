@@ -64,7 +64,7 @@ def _unranked(results: Results, model: str) -> Finding:
         text = f"{model} is not ranked: {share}% of its replies are {fault}."
         text += f" {results.remedies[model]}" if model in results.remedies else ""
     samples = {"model": model, "recipe": ORIGINAL}
-    return Finding("Not ranked", text, Importance.UNSOUND, 1, ["leaderboard"], samples)
+    return Finding("Not ranked", text, Importance.UNSOUND, 1, "leaderboard", samples)
 
 
 def _without_answers(results: Results, models: Sequence[str]) -> Iterator[Finding]:
@@ -82,9 +82,7 @@ def _without_answers(results: Results, models: Sequence[str]) -> Iterator[Findin
             faults.append(f"{number(shares[worst])}% of {model}'s are {' or '.join(causes)}{where}")
     if faults:
         text = f"Some replies hold no answer, and count as wrong. {_some_of(faults)}."
-        yield Finding(
-            "Replies", text, Importance.REGRESSION, 1, ["metrics"], {"reply": "no_answer"}
-        )
+        yield Finding("Replies", text, Importance.REGRESSION, 1, "metrics", {"reply": "no_answer"})
 
 
 def _at_chance(results: Results, rows: Sequence[Row], are_all: bool) -> Finding:
@@ -110,7 +108,7 @@ def _at_chance(results: Results, rows: Sequence[Row], are_all: bool) -> Finding:
         SCORE if are_all else "Guessing",
         text,
         Importance.SCORE if has_few else Importance.UNSOUND,
-        tables=["leaderboard"],
+        table="leaderboard",
         samples={"recipe": ORIGINAL, "outcome": "wrong"},
     )
 
@@ -133,7 +131,7 @@ def _ranking(results: Results, ranking: Sequence[Row]) -> Finding:
         text += f" {_some_of(rivals)} could be first too." if rivals else ""
     else:
         text = f"{best.model} ranks first: its {score}. {_lead(results, best, rest[0], rivals)}"
-    return Finding(SCORE, text, Importance.SCORE, 0, ["leaderboard"], {"recipe": ORIGINAL})
+    return Finding(SCORE, text, Importance.SCORE, 0, "leaderboard", {"recipe": ORIGINAL})
 
 
 def _some_of(models: Sequence[str]) -> str:
@@ -212,7 +210,7 @@ def _against_best_earlier(results: Results, row: Comparison) -> Finding:
             f"{change(row)}.{could_hide(row)}"
         )
         importance = Importance.NO_EFFECT
-    return Finding("Training", text, importance, abs(loss(row)), ["checkpoints"], samples_of(row))
+    return Finding("Training", text, importance, abs(loss(row)), "checkpoints", samples_of(row))
 
 
 def _unjudged(row: Comparison) -> Finding:
@@ -223,8 +221,8 @@ def _unjudged(row: Comparison) -> Finding:
         f"{row.against_model}{where}. On the {count(row.n)} that both answered, "
         f"its {statistic_name(row)} differs by {change(row)}."
     )
-    tables = ["models" if is_original else "baseline"]
-    return Finding("Baseline", text, Importance.UNTESTED, tables=tables)
+    table = "models" if is_original else "baseline"
+    return Finding("Baseline", text, Importance.UNTESTED, table=table)
 
 
 def _differs(results: Results, row: Comparison) -> Finding:
@@ -236,8 +234,8 @@ def _differs(results: Results, row: Comparison) -> Finding:
     )
     text += "." if is_original else "; on the original questions it is not clearly worse."
     importance = Importance.REGRESSION if is_worse else Importance.EFFECT
-    tables = ["models" if is_original else "baseline"]
-    return Finding("Baseline", text, importance, abs(loss(row)), tables, samples_of(row))
+    table = "models" if is_original else "baseline"
+    return Finding("Baseline", text, importance, abs(loss(row)), table, samples_of(row))
 
 
 def _alike(rows: Sequence[Comparison]) -> Finding:
@@ -247,4 +245,4 @@ def _alike(rows: Sequence[Comparison]) -> Finding:
         f"{with_verb(models, 'is', 'are')} within noise of the baseline, {worst.against_model}: "
         f"{whose} {statistic_name(worst)} differs by {change(worst)}.{could_hide(worst)}"
     )
-    return Finding("Baseline", text, Importance.NO_EFFECT, max(0, loss(worst)), ["models"])
+    return Finding("Baseline", text, Importance.NO_EFFECT, max(0, loss(worst)), "models")

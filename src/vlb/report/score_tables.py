@@ -174,18 +174,16 @@ def checkpoints(results: Results) -> Table:
 
 
 def changes(results: Results) -> Table:
-    note = (
-        "Where a sample has no accepted variant, its original is scored in its place. “Changed "
-        "samples only” is the difference without those."
-    )
     rows = results.changes(results.changed_forms)
-    title = "Each recipe against the original"
-    table = _comparisons("changes", title, note, ("model", "variant"), rows)
     undiluted = {
         (row.model, row.variant): _difference(row)
         for row in results.changes(results.changed_forms, ACCEPTED)
         if results.share_changed(row.variant) < 1
     }
+    note = "Where a sample has no accepted variant, its original is scored in its place."
+    note += " “Changed samples only” is the difference without those." * bool(undiluted)
+    title = "Each recipe against the original"
+    table = _comparisons("changes", title, note, ("model", "variant"), rows)
     own = [undiluted.get((row.model, row.variant)) for row in rows]
     return replace(table, cells=table.cells.assign(**{"changed samples only": own}))
 

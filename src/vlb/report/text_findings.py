@@ -29,7 +29,7 @@ def text_findings(results: Results) -> Iterator[Finding]:
             "originals'. They are against model-written references, which alone moves a caption "
             "score."
         )
-        yield Finding("References", text, importance=Importance.WARNING, tables=["changes"])
+        yield Finding("References", text, importance=Importance.WARNING, table="changes")
 
 
 def _of_a_recipe(row: TextAuditRow) -> Finding:
@@ -39,7 +39,7 @@ def _of_a_recipe(row: TextAuditRow) -> Finding:
         f"the {_QUESTIONS[row.kind]} answers{where}, {number(row.gain)} points more than the "
         "original's."
     )
-    return Finding("Text only", text, Importance.WARNING, row.gain or 0, ["text-audit"])
+    return Finding("Text only", text, Importance.WARNING, row.gain or 0, "text-audit")
 
 
 def _of_the_original(row: TextAuditRow, allowed: float) -> Finding:
@@ -58,4 +58,4 @@ def _of_the_original(row: TextAuditRow, allowed: float) -> Finding:
     else:
         text = f"The text alone predicts {answers}. A classifier that sees no image gets {scores}."
         importance = Importance.WARNING
-    return Finding("Text only", text, importance, row.accuracy - row.chance, ["text-audit"])
+    return Finding("Text only", text, importance, row.accuracy - row.chance, "text-audit")

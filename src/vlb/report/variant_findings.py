@@ -68,7 +68,7 @@ def _unapplied(results: Results) -> Iterator[Finding]:
             "Variants",
             text,
             importance=Importance.UNTESTED,
-            tables=["rejections"],
+            table="rejections",
             samples=None if recipe.is_paired else {"recipe": recipe.name},
         )
 
@@ -88,7 +88,7 @@ def _moved(results: Results, rows: Sequence[Comparison]) -> Finding:
         text,
         Importance.WARNING if losses else Importance.EFFECT,
         size=abs(loss(largest)),
-        tables=["changes"],
+        table="changes",
         samples=samples_of(largest),
     )
 
@@ -106,7 +106,7 @@ def _unmoved(rows: Sequence[Comparison]) -> Finding:
         f"{text}.{could_hide(largest)}",
         Importance.NO_EFFECT,
         size=max(0, loss(largest)),
-        tables=["changes"],
+        table="changes",
         samples=samples_of(largest) if largest.difference else None,
     )
 
@@ -149,7 +149,7 @@ def _blind(results: Results, recipe: Recipe) -> Iterator[Finding]:
             text,
             importance,
             size=max(0, best.value - results.guessing) if results.guessing else 0,
-            tables=["probes"],
+            table="probes",
             samples={"model": best.model, "recipe": recipe.name},
         )
 
@@ -165,7 +165,7 @@ def _blind_context(results: Results, recipe: Recipe) -> Iterator[Finding]:
                 text + " So that recipe's text gives answers away." * helps,
                 Importance.WARNING if helps else Importance.EFFECT,
                 size=abs(loss(row)),
-                tables=["probes"],
+                table="probes",
                 samples={"model": row.model, "recipe": recipe.name},
             )
 
@@ -189,7 +189,7 @@ def _probe(results: Results, recipe: Recipe) -> Iterator[Finding]:
             text,
             Importance.EFFECT if is_real else Importance.NO_EFFECT,
             size=abs(loss(largest)),
-            tables=["probes"],
+            table="probes",
             samples=samples_of(largest),
         )
 
@@ -220,6 +220,6 @@ def _counterfactual(results: Results, recipe: Recipe) -> Iterator[Finding]:
         text + (no_leak if real else could_hide(worst)),
         Importance.EFFECT if real else Importance.NO_EFFECT,
         size=max(0, loss(worst)),
-        tables=["counterfactuals"],
+        table="counterfactuals",
         samples=samples_of(worst),
     )

@@ -38,10 +38,10 @@ function cardView(sample, view) {
     ? [sideView(original, "Original", shown(repliesOf(sample.onOriginal))), sideView(variant, "Variant", shown(sample.replies))]
     : [sideView(original, "Original", shown(sample.replies)), variant && sideView(variant, "Last rejected attempt, not scored")];
   const recipe = data.recipes[sample.recipe];
-  const status = sample.seed !== null && ` · ${nameOf(sample.status)} · seed ${sample.seed}`;
+  const status = ` · ${nameOf(sample.status)} · seed ${sample.seed}`;
   const href = `#samples?${new URLSearchParams({ sample: keyOf(sample) })}`;
   return element("article", { tabIndex: -1 },
-    element("p", {}, element("b", {}, recipe), status, changes && !recipe.includes(changes) && ` · ${changes}`),
+    sample.seed !== null && element("p", {}, element("b", {}, recipe), status, changes && !recipe.includes(changes) && ` · ${changes}`),
     element("small", {}, `${sample.benchmark} · `, element("a", { href, title: "Link to this sample" }, sample.id)),
     element("div", { className: "sides" }, sides),
     reasons.map(([who, what]) => element("p", { className: "soft reason" }, element("b", {}, who), what && `: ${what}`)));
