@@ -80,7 +80,7 @@ def test_findings_of_all_benchmarks_are_ranked_together(rich_results):
     openings = [
         f"public: {LONG} scores 100.0% on public, and 90.0% (",
         "pairs: coin is worse than the baseline, base, by 75.0 points",
-        f"public: {LONG} is worse than the baseline, base, by 69.6 points (55.8 to 83.5) under V3",
+        f"public: Under V3 (outpainted), {LONG} is worse than the baseline, base, by 69.6 points",
         "public: coin is not clearly better than guessing.",
         f"public: {LONG}'s F1 falls by 69.6 points",
         f"public: base and {LONG} share first place",

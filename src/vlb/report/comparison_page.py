@@ -28,7 +28,7 @@ def comparison_page(benchmark: Benchmark, compared: SideBySide, results: Results
     examples.add(name, _examples(compared, samples))
     if results.curves:
         results = replace(results, level_examples=level_examples(samples, album))
-    chapter = Chapter.of(results)
+    chapter = Chapter.of(results, pairs={})
     if tables := explanation_tables(compared, examples=_EXAMPLES, width=_WIDTH):
         why = Section("Why they differ", [], [replace(table, benchmark=name) for table in tables])
         chapter = replace(chapter, sections=[why, *chapter.sections])

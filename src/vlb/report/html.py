@@ -19,12 +19,11 @@ def render(page: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters["base64"] = _base64
     return environment.get_template(f"{page}.html.j2").render(
         values,
         style=style,
         script=script,
-        script_hash=_base64(hashlib.sha256(script.encode()).digest()),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
@@ -35,7 +34,3 @@ def _joined(shared: str, page: str) -> str:
         asset.name for asset in assets.iterdir() if fnmatch(asset.name, f"{page}*.{suffix}")
     )
     return "".join((assets / name).read_text("utf-8") for name in [shared, *names])
-
-
-def _base64(data: bytes) -> str:
-    return base64.b64encode(data).decode()

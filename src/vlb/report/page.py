@@ -46,10 +46,7 @@ class Chapter:
 
     @classmethod
     def of(
-        cls,
-        results: Results,
-        pairs: Mapping[str, list[Card]] | None = None,
-        audits: Iterable[Finding] = (),
+        cls, results: Results, pairs: Mapping[str, list[Card]], audits: Iterable[Finding] = ()
     ) -> "Chapter":
         findings = [
             *score_findings(results),
@@ -58,7 +55,15 @@ class Chapter:
             *audits,
             *text_findings(results),
         ]
-        return cls(results, findings, list(_sections(results)), pairs or {})
+        return cls(results, findings, list(_sections(results)), pairs)
+
+    @property
+    def plots(self) -> list[Plot]:
+        return [plot for section in self.sections for plot in section.plots]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for section in self.sections for table in section.tables]
 
     @cached_property
     def lead(self) -> Finding | None:
@@ -70,8 +75,7 @@ class Chapter:
     @property
     def lead_plot(self) -> Plot | None:
         name = "levels" if self.lead and self.lead.topic == levels.LEVEL else "leaderboard"
-        plots = (plot for section in self.sections for plot in section.plots)
-        return next((plot for plot in plots if plot.name.startswith(name)), None)
+        return next((plot for plot in self.plots if plot.name.startswith(name)), None)
 
     def address(self, filters: Mapping[str, str]) -> str:
         """Returns the link to this benchmark's samples under these filters."""
@@ -83,8 +87,7 @@ class Chapter:
 
     def links(self, finding: Finding) -> Iterator[tuple[str, str]]:
         """Yields the text and the address of each link after a finding."""
-        tables = (table for section in self.sections for table in section.tables)
-        if table := next((own for own in tables if own.name == finding.table), None):
+        for table in (own for own in self.tables if own.name == finding.table):
             yield "Table", f"#table-{table.stem}"
         if finding.samples is not None:
             yield "Samples", self.address(finding.samples)
@@ -123,25 +126,11 @@ class Report:
         return min((own for own in self.chapters if own.lead), key=demerit, default=None)
 
     @cached_property
-    def first_findings(self) -> list[Found]:
-        """Those beside the lead. Warnings come first, and every topic before a second of any."""
-        lead = self.leading and self.leading.lead
-        found = [
-            p for p in self.findings if p[1].importance <= Importance.EFFECT and p[1] is not lead
-        ]
-        topics = group_by(found, lambda pair: (pair[1].topic, pair[1].importance)).values()
-        turns = sorted((turn for own in topics for turn in enumerate(own)), key=_turn_order)
-        chosen = [pair for _, pair in turns[: _FIRST_FINDINGS - 1]]
-        return sorted(chosen, key=lambda pair: pair[1].rank)
-
-    @cached_property
     def tables(self) -> list[Table]:
-        sections = (section for chapter in self.chapters for section in chapter.sections)
-        return [self.overview, *(table for section in sections for table in section.tables)]
+        return [self.overview, *(table for chapter in self.chapters for table in chapter.tables)]
 
     def write_exports(self, figure_folder: Path, table_folder: Path) -> None:
-        sections = [section for chapter in self.chapters for section in chapter.sections]
-        plots = [plot for section in sections for plot in section.plots]
+        plots = (plot for chapter in self.chapters for plot in chapter.plots)
         for export in (export for plot in plots for export in plot.exports):
             export.write(figure_folder)
         for export in (export for table in self.tables for export in table.exports):
@@ -149,13 +138,15 @@ class Report:
 
     def page(self, chosen: examples.Examples, album: Album, provenance: Mapping[str, str]) -> str:
         benchmarks = [chapter.results for chapter in self.chapters]
-        shown = [self.leading and self.leading.lead, *(own for _, own in self.first_findings)]
-        others = (pair for pair in self.findings if not any(pair[1] is own for own in shown))
+        lead = self.leading and self.leading.lead
+        others = [pair for pair in self.findings if pair[1] is not lead]
+        first = [p for p in others[: _FIRST_FINDINGS - 1] if p[1].importance <= Importance.EFFECT]
         recipes = {recipe.name: named(recipe.name) for own in benchmarks for recipe in own.recipes}
         return render(
             "report",
             report=self,
-            other_findings=by_heading(others),
+            first_findings=first,
+            other_findings=by_heading(others[len(first) :]),
             first_with_note={table.note: table.stem for table in reversed(self.tables)},
             terms=list(terms(benchmarks)),
             provenance=provenance,
@@ -165,11 +156,6 @@ class Report:
             most_rows=_MOST_ROWS,
             most_open_rows=_MOST_OPEN_ROWS,
         )
-
-
-def _turn_order(turn: tuple[int, Found]) -> tuple[bool, int]:
-    number, (_, finding) = turn
-    return not finding.importance.needs_attention, number
 
 
 def _sections(results: Results) -> Iterator[Section]:
@@ -182,10 +168,7 @@ def _sections(results: Results) -> Iterator[Section]:
         "Accuracy by level": ([levels.overall_plot(results)], [levels.level_table]),
         "Each kind, with examples": (levels.kind_plots(results), []),
         "Training": ([figures.series(results)], [scores.checkpoints]),
-        "Change per recipe": (
-            [figures.changes(results), figures.grid(results)],
-            [scores.changes],
-        ),
+        "Change per recipe": ([figures.changes(results), figures.grid(results)], [scores.changes]),
         "Difficulty": ([figures.difficulty(results)], [scores.difficulty]),
         "Without the images, and other probes": ([], [scores.probes]),
         "Text-only audit": ([], [audits.text_audit]),

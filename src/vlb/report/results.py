@@ -41,8 +41,6 @@ class Yield:
     verdicts: Counter[str] = field(default_factory=Counter)
     """The judge's checks by name, whether they passed or not."""
     rejections: Counter[str] = field(default_factory=Counter)
-    first_reasons: dict[str, str | None] = field(default_factory=dict)
-    """An example for each check in `rejections`."""
     inapplicable: Counter[str] = field(default_factory=Counter)
     words: WordChanges = field(default_factory=WordChanges)
     unverified: Counter[str] = field(default_factory=Counter)
@@ -57,7 +55,6 @@ class Yield:
             self.unverified.update(unverified_objects(attempt))
             if (failure := attempt.failure) and attempt.attempt:
                 self.rejections[failure.name] += 1
-                self.first_reasons.setdefault(failure.name, failure.reason)
             elif failure and len(histories) < originals:
                 self.inapplicable[failure.reason or failure.name] += 1
             self.verdicts.update(c.name for c in attempt.checks if c.name.startswith("judge"))

@@ -18,6 +18,7 @@ from vlb.report.finding import (
     with_interval,
     with_verb,
 )
+from vlb.report.gate import is_worse
 from vlb.report.names import named
 from vlb.report.numbers import count, counted, number, statistic_name
 from vlb.report.results import Results
@@ -46,7 +47,10 @@ def score_findings(results: Results) -> Iterator[Finding]:
     yield from _against_baseline(results)
     for row in results.checkpoints:
         if row.model not in results.superseded and row.against_model != results.baseline:
-            yield _against_best_earlier(results, row)
+            series = next(own.series for own in results.rows if own.model == row.model)
+            who = f"{row.model}, the latest checkpoint of {series},"
+            found = _compared(results, row, who, "the best earlier one")
+            yield replace(found, topic="Training", table="checkpoints")
 
 
 def _unranked(results: Results, model: str) -> Finding:
@@ -73,9 +77,7 @@ def _without_answers(results: Results, models: Sequence[str]) -> Iterator[Findin
     for model in models:
         asked = (ORIGINAL, *(recipe.name for recipe in results.recipes))
         shares = {variant: results.share(model, "unreadable", variant) for variant in asked}
-        worst = (
-            ORIGINAL if shares[ORIGINAL] > _MANY_UNREADABLE else max(shares, key=shares.__getitem__)
-        )
+        worst = max(shares, key=shares.__getitem__)
         if shares[worst] > _MANY_UNREADABLE:
             causes = [name for name, share in results.faults(model, worst).items() if share > 1e-4]
             where = "" if worst == ORIGINAL else f" under {named(worst)}"
@@ -159,90 +161,40 @@ def _lead(results: Results, best: Row, runner_up: Row, rivals: Sequence[str]) ->
 
 
 def _against_baseline(results: Results) -> Iterator[Finding]:
-    """Each model is named: one that is worse anywhere, one that is better, and then the rest."""
-    if not results.baseline:
-        return
-    alike: list[Comparison] = []
-    compared = results.between_models([ORIGINAL, *results.changed_forms])
-    for own in group_by(compared, lambda row: row.model).values():
-        if incomplete := [row for row in own if row.is_incomplete]:
-            yield _unjudged(incomplete[0])
-        if not {own[0].model, results.baseline}.isdisjoint(results.incomplete):
-            continue
-        rows = [row for row in own if not row.is_incomplete]
-        real = [row for row in rows if is_significant(row.p_adjusted)]
-        on_original = [row for row in real if row.variant == ORIGINAL]
-        worse = [r for r in on_original if loss(r) > 0] or [r for r in real if loss(r) > 0]
-        if worse:
-            yield _differs(results, max(worse, key=loss))
-        if on_original and all(loss(row) < 0 for row in on_original):
-            yield _differs(results, min(on_original, key=loss))
-        elif not worse:
-            alike += [row for row in rows if row.variant == ORIGINAL]
-    if alike:
-        yield _alike(alike)
+    """Yields each model's comparison on the original, and on the recipe where it does worst."""
+    compared = results.between_models(
+        [ORIGINAL, *results.changed_forms] if results.baseline else []
+    )
+    for model, own in group_by(compared, lambda row: row.model).items():
+        originals = [row for row in own if row.variant == ORIGINAL]
+        told = (
+            [max(originals, key=lambda row: (is_worse(row), abs(loss(row))))] if originals else []
+        )
+        if not any(is_worse(row) or row.is_incomplete for row in told):
+            alarms = (row for row in own if row.is_incomplete or is_worse(row))
+            told += sorted(alarms, key=lambda row: (row.is_incomplete, -loss(row)))[:1]
+        yield from (_compared(results, row, model, "the baseline") for row in told)
 
 
-def _scores(results: Results, row: Comparison) -> str:
-    leaked = [model for model in (row.model, row.against_model) if model in results.leaked]
-    return (
-        f"Its {statistic_name(row)} is {amount(row.value, row.metric)} against "
-        f"{amount(row.against_value, row.metric)}"
-    ) + (f", though a leak may have raised that of {listing(leaked)}" if leaked else "")
-
-
-def _against_best_earlier(results: Results, row: Comparison) -> Finding:
-    series = next(own.series for own in results.rows if own.model == row.model)
-    latest = f"{row.model}, the latest checkpoint of {series},"
-    best = f"the best earlier one, {row.against_model}"
+def _compared(results: Results, row: Comparison, who: str, role: str) -> Finding:
+    """Returns the finding on one model against another, which has this role."""
+    other, metric = f"{role}, {row.against_model}", statistic_name(row)
+    where = "" if row.variant == ORIGINAL else f"Under {named(row.variant)}, "
     if row.is_incomplete:
-        text = f"Too many answers are missing to judge {latest} against {best}."
         importance = Importance.UNTESTED
+        text = f"{who} cannot be compared with {other}, as too many answers are missing."
     elif is_significant(row.p_adjusted):
-        text = (
-            f"{latest} is {'worse' if loss(row) > 0 else 'better'} than {best}, by {gap(row)}. "
-            f"{_scores(results, row)}."
-        )
         importance = Importance.REGRESSION if loss(row) > 0 else Importance.EFFECT
-    else:
         text = (
-            f"{latest} is within noise of {best}: its {statistic_name(row)} differs by "
-            f"{change(row)}.{could_hide(row)}"
+            f"{who} is {'worse' if loss(row) > 0 else 'better'} than {other}, by {gap(row)}. Its "
+            f"{metric} is {amount(row.value, row.metric)} against "
+            f"{amount(row.against_value, row.metric)}"
         )
+        leaked = [model for model in (row.model, row.against_model) if model in results.leaked]
+        text += f", though a leak may have raised that of {listing(leaked)}." if leaked else "."
+    else:
         importance = Importance.NO_EFFECT
-    return Finding("Training", text, importance, abs(loss(row)), "checkpoints", samples_of(row))
-
-
-def _unjudged(row: Comparison) -> Finding:
-    is_original = row.variant == ORIGINAL
-    where = "" if is_original else f", under {named(row.variant)}"
-    text = (
-        f"Too many answers are missing to judge {row.model} against the baseline, "
-        f"{row.against_model}{where}. On the {count(row.n)} that both answered, "
-        f"its {statistic_name(row)} differs by {change(row)}."
-    )
-    table = "models" if is_original else "baseline"
-    return Finding("Baseline", text, Importance.UNTESTED, table=table)
-
-
-def _differs(results: Results, row: Comparison) -> Finding:
-    is_worse, is_original = loss(row) > 0, row.variant == ORIGINAL
-    where = "" if is_original else f" under {named(row.variant)}"
-    text = (
-        f"{row.model} is {'worse' if is_worse else 'better'} than the baseline, "
-        f"{row.against_model}, by {gap(row)}{where}. {_scores(results, row)}"
-    )
-    text += "." if is_original else "; on the original questions it is not clearly worse."
-    importance = Importance.REGRESSION if is_worse else Importance.EFFECT
-    table = "models" if is_original else "baseline"
-    return Finding("Baseline", text, importance, abs(loss(row)), table, samples_of(row))
-
-
-def _alike(rows: Sequence[Comparison]) -> Finding:
-    models, worst = list(dict.fromkeys(row.model for row in rows)), max(rows, key=loss)
-    whose = "its" if len(models) == 1 else f"{worst.model} does worst, and its"
-    text = (
-        f"{with_verb(models, 'is', 'are')} within noise of the baseline, {worst.against_model}: "
-        f"{whose} {statistic_name(worst)} differs by {change(worst)}.{could_hide(worst)}"
-    )
-    return Finding("Baseline", text, Importance.NO_EFFECT, max(0, loss(worst)), "models")
+        text = f"{who} is within noise of {other}: its {metric} differs by {change(row)}."
+        text += could_hide(row)
+    table = "baseline" if where else "models"
+    return Finding("Baseline", where + text, importance, abs(loss(row)), table, samples_of(row))

@@ -56,21 +56,13 @@ def _unapplied(results: Results) -> Iterator[Finding]:
             continue
         if outcome.rejections:
             check = outcome.rejections.most_common(1)[0][0]
-            text = f"No variant was accepted for {named(recipe.name)}, so it has no score."
-            reason = outcome.first_reasons.get(check)
-            example = f", for example: {reason.rstrip('.')}" if reason else ""
-            text += f" Most attempts failed the check '{check}'{example}."
+            text = f"{named(recipe.name)} has no score: all its variants failed, most at '{check}'."
         else:
             text = f"{named(recipe.name)} applied to no sample, so it has no score."
             for reason, _ in outcome.inapplicable.most_common(1):
                 text += f" The main reason: {reason.removeprefix(f'{recipe.name}: ')}."
-        yield Finding(
-            "Variants",
-            text,
-            importance=Importance.UNTESTED,
-            table="rejections",
-            samples=None if recipe.is_paired else {"recipe": recipe.name},
-        )
+        samples = None if recipe.is_paired else {"recipe": recipe.name}
+        yield Finding("Variants", text, Importance.UNTESTED, table="rejections", samples=samples)
 
 
 def _moved(results: Results, rows: Sequence[Comparison]) -> Finding:

@@ -39,16 +39,6 @@ function followLink(event) {
   followAddress();
 }
 
-function markPlaceInNavigation() {
-  const nav = document.querySelector("nav");
-  const links = [...nav.children];
-  const isReached = (link) => byId(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3;
-  const current = (scrollY > 0 && links.findLast(isReached)) || links[0];
-  if (current.ariaCurrent) return;
-  for (const link of links) link.ariaCurrent = link === current ? "location" : null;
-  nav.scrollLeft = current.offsetLeft - nav.offsetLeft - (nav.clientWidth - current.offsetWidth) / 2;
-}
-
 filters.addEventListener("input", () => changeView(viewOfFilters()));
 filters.addEventListener("submit", (event) => event.preventDefault());
 byId("clear").addEventListener("click", () => changeView(setFilters(new URLSearchParams())));
@@ -62,6 +52,4 @@ document.addEventListener("click", followLink);
 addEventListener("popstate", followAddress);
 // A browser may put back the form's old values after this script has run.
 addEventListener("pageshow", () => setFilters(view));
-addEventListener("scroll", markPlaceInNavigation, { passive: true });
 followAddress();
-markPlaceInNavigation();
