@@ -167,13 +167,15 @@ def _against_baseline(results: Results) -> Iterator[Finding]:
     )
     for model, own in group_by(compared, lambda row: row.model).items():
         originals = [row for row in own if row.variant == ORIGINAL]
-        told = (
-            [max(originals, key=lambda row: (is_worse(row), abs(loss(row))))] if originals else []
-        )
+        told = sorted(originals, key=_weight)[-1:]
         if not any(is_worse(row) or row.is_incomplete for row in told):
             alarms = (row for row in own if row.is_incomplete or is_worse(row))
-            told += sorted(alarms, key=lambda row: (row.is_incomplete, -loss(row)))[:1]
+            told += sorted(alarms, key=lambda row: (not row.is_incomplete, _weight(row)))[-1:]
         yield from (_compared(results, row, model, "the baseline") for row in told)
+
+
+def _weight(row: Comparison) -> tuple[bool, bool, float]:
+    return is_worse(row), is_significant(row.p_adjusted), abs(loss(row))
 
 
 def _compared(results: Results, row: Comparison, who: str, role: str) -> Finding:
