@@ -46,8 +46,8 @@ def run_stage(folder, stage, *settings, **wildcards):
     job = subprocess.Popen([*study.launcher, stage, *values, *spec, os.devnull])
     _, status, usage = os.wait4(job.pid, 0)
     assert status == 0
-    wall, cpu = time.monotonic() - started, usage.ru_utime + usage.ru_stime
-    print(f"{stage}: {wall:.1f} s, {cpu:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB")
+    seconds, cpu_seconds = time.monotonic() - started, usage.ru_utime + usage.ru_stime
+    print(f"{stage}: {seconds:.1f} s, {cpu_seconds:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB")
 
 
 def apart(function, *arguments):
