@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from heapq import nlargest
 
 from vlb.grouping import group_by
 from vlb.language.grammar import listing
@@ -167,10 +168,10 @@ def _against_baseline(results: Results) -> Iterator[Finding]:
     )
     for model, own in group_by(compared, lambda row: row.model).items():
         originals = [row for row in own if row.variant == ORIGINAL]
-        told = sorted(originals, key=_weight)[-1:]
+        told = nlargest(1, originals, key=_weight)
         if not any(is_worse(row) or row.is_incomplete for row in told):
             alarms = (row for row in own if row.is_incomplete or is_worse(row))
-            told += sorted(alarms, key=lambda row: (not row.is_incomplete, _weight(row)))[-1:]
+            told += nlargest(1, alarms, key=lambda row: (not row.is_incomplete, _weight(row)))
         yield from (_compared(results, row, model, "the baseline") for row in told)
 
 

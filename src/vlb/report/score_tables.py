@@ -180,8 +180,10 @@ def changes(results: Results) -> Table:
         for row in results.changes(results.changed_forms, ACCEPTED)
         if results.share_changed(row.variant) < 1
     }
-    note = "Where a sample has no accepted variant, its original is scored in its place."
-    note += " “Changed samples only” is the difference without those." * bool(undiluted)
+    note = (
+        "Where a sample has no accepted variant, its original is scored in its place. A last "
+        "column then has the difference on the changed samples only."
+    )
     title = "Each recipe against the original"
     table = _comparisons("changes", title, note, ("model", "variant"), rows)
     own = [undiluted.get((row.model, row.variant)) for row in rows]

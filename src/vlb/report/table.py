@@ -142,9 +142,10 @@ def _markdown(table: Table) -> list[str]:
 
 def _latex(table: Table) -> Iterator[str]:
     def wrapped(cell: Cell, width: int) -> str:
+        for_words = _TEXT_WIDTH if width == _NUMBER_WIDTH else width
         lines = textwrap.wrap(cell.text, width)
         lines += [f"({cell.interval})"] if cell.interval else []
-        lines += textwrap.wrap(f"({cell.words})", max(width, _NAME_WIDTH)) if cell.words else []
+        lines += textwrap.wrap(f"({cell.words})", for_words) if cell.words else []
         return "\n".join(lines)
 
     widths = [_TEXT_WIDTH if side == "left" else _NUMBER_WIDTH for side in table.sides]
