@@ -12,13 +12,14 @@ from support.samples import noise, sample
 from support.server import ScriptedServer
 from support.shapes import write_shapes
 
+from vlb.audit.review.decisions import corrected
 from vlb.audit.review.drawing import candidates
-from vlb.audit.review.votes import Vote
+from vlb.audit.review.votes import Vote, Votes
 from vlb.recipes import Recipe
 from vlb.records import ImagePart, Prediction, TextPart
 from vlb.report import review_page
 from vlb.report.cards import Album
-from vlb.report.review_questions import on_variant
+from vlb.report.review_questions import on_label, on_variant
 from vlb.store.workspace import Workspace
 
 LAPTOP = {"width": 1366, "height": 650}
@@ -36,6 +37,11 @@ def pages(tmp_path_factory):
     pictures = [ImagePart(image=f"{n}.png", sha256=noise(workspace, n)) for n in range(3)]
     parts = [*pictures, TextPart(text="Which option fits the three pictures?")]
     choice = sample(answer="C", options=OPTIONS, parts=parts)
+    tall = noise(workspace, shape=(200, 60))
+    donuts = sample("How many donuts?", "C", sha=tall, options=["2", "1", "0", "3"])
+    # Its options are in the picture.
+    unseen = sample("Which shape is next?", "A", name="2", sha=tall, options=["", "", ""])
+    many = sample(parts=[*pictures * 4, TextPart(text="Is there a dog?"), TextPart(text=" ")])
     talk = [
         sample("Is it art?", "maybe", sha=pictures[0].sha256),
         sample(answer="noise", name="2", parts=[TextPart(text="What is it?")], previous="1"),
@@ -52,6 +58,10 @@ def pages(tmp_path_factory):
         drawing = (samples or originals, pools, size, 0)
         return write(recipe, "variants", lambda album: review_page.variant_items(*drawing, album))
 
+    def labels(name, one):
+        page = write(name, "labels", lambda album: review_page.label_items([one], 1, 0, album))
+        return SimpleNamespace(**vars(page), sample=one)
+
     replies = [
         Prediction(id=name, variant="original", reply=reply, status="ok")
         for name, reply in (("1", "Hardly."), ("2", LONG_REPLY))
@@ -61,7 +71,10 @@ def pages(tmp_path_factory):
         plain=variants("L4", 6),
         erase=variants("erase", 2),
         choice=variants("permute", 1, [choice]),
-        labels=write("labels", "labels", lambda a: review_page.label_items([choice], 1, 0, a)),
+        labels=labels("labels", choice),
+        donuts=labels("donuts", donuts),
+        unseen=labels("unseen", unseen),
+        many=labels("many", many),
         grades=write("grades", "grades", lambda a: review_page.reply_items(*grading, a)),
     )
 
@@ -134,6 +147,84 @@ def test_a_double_click_or_a_hasty_key_is_one_vote(pages, page):
     look(page)
     page.evaluate(at_once, list("нн"))
     assert progress(page) == "Item 4 of 6 · 3 answered · Ann"
+
+
+def test_typing_the_answer_itself_never_gives_another_answer(pages, page):
+    begin(page, pages.donuts.path, "Ann")
+    press(page, "0123")
+    assert progress(page) == "Item 1 of 1 · 0 answered · Ann"
+    press(page, "!")
+    assert [vote.answer for vote in saved_votes(page)] == [None]
+
+
+@pytest.mark.parametrize(
+    ("options", "keys"),
+    [(["A", "B", "x"], "abc!"), (["C", "A", "B"], "!"), (["(b)", "neither"], "!")],
+)
+def test_options_that_are_each_other_s_letters_have_no_keys(options, keys):
+    choices = on_label(sample(answer="A", options=options))["choices"]
+    assert "".join(choice["key"] for choice in choices) == keys
+
+
+def test_an_option_without_text_is_chosen_by_its_letter(pages, page):
+    begin(page, pages.unseen.path, "Ann")
+    press(page, "b")
+    corrections = Votes(saved_votes(page)).corrections("toy")
+    assert corrected([pages.unseen.sample], corrections)[0][0].answers == ["B"]
+
+
+def test_the_keys_after_one_that_came_too_early_answer_nothing(pages, page):
+    page.clock.install(time=0)
+    page.goto(pages.plain.path.as_uri())
+    page.clock.pause_at(3600)
+    page.get_by_label("Your name").fill("Ann")
+    page.keyboard.press("Enter")
+
+    def type_after(pauses, keys):
+        for pause, key in zip(pauses, keys, strict=True):
+            page.clock.run_for(pause)
+            page.keyboard.press(key)
+
+    for number, pauses in enumerate(([250, 250], [390, 1400], [250] * 10), 1):
+        type_after([1500, 250, *pauses], "yy" + "yn" * (len(pauses) // 2))
+        assert progress(page) == f"Item {number + 1} of 6 · {number} answered · Ann"
+        assert page.locator("[aria-pressed=true]").count() == 0
+        assert page.inner_text("#said").startswith("Too fast")
+
+
+def test_a_later_file_withdraws_a_cleared_vote(pages, page, tmp_path):
+    first, second = (item["key"] for item in pages.plain.items[:2])
+    files = []
+
+    def vetoes_after(keys):
+        press(page, keys)
+        files.append(tmp_path / f"{len(files)}.jsonl")
+        files[-1].write_bytes(save(page)[1])
+        return Votes.read(files).vetoes("toy")
+
+    begin(page, pages.plain.path, "Ann")
+    assert vetoes_after("nnnn") == sorted([first, second])
+    assert vetoes_after(["ArrowLeft", "Delete", "Delete"]) == [first]
+    assert page.inner_text("#said").startswith("Saved 1 vote and 1 withdrawal as")
+    page.reload()
+    # No vote is left, and half of a new one does not bring the old one back.
+    assert vetoes_after(["ArrowLeft", "Delete", "y"]) == []
+    assert vetoes_after("n") == [first]
+
+
+def test_enter_goes_on_after_a_click_and_presses_a_button_reached_by_keyboard(pages, page):
+    begin(page, pages.plain.path, "Ann")
+    press(page, "yy")
+    for number, button in enumerate(("[data-key='=']", "[data-key='?']", ".picture"), 3):
+        page.locator(button).first.click()
+        page.keyboard.press("Escape")
+        page.wait_for_selector("dialog[open]", state="detached")
+        page.keyboard.press("Enter")
+        assert progress(page) == f"Item {number} of 6 · 1 answered · Ann"
+    page.get_by_role("button", name="Back").focus()
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    assert progress(page).startswith("Item 3 of 6")
 
 
 def test_a_reload_keeps_the_place_and_half_a_vote_and_skipped_items_are_found(pages, page):
@@ -263,6 +354,28 @@ def test_what_is_judged_is_in_view_and_the_panel_covers_nothing(pages, page, siz
         last_line.evaluate("line => line.scrollIntoView({block: 'center'})")
         assert last_line.evaluate(IS_UNCOVERED), each.path
         assert page.evaluate("() => document.documentElement.scrollWidth") <= size["width"]
+
+
+def test_a_phone_shows_the_question_with_its_buttons(pages, page):
+    page.set_viewport_size({"width": 360, "height": 640})
+    for each in (pages.erase, pages.choice, pages.donuts, pages.many, pages.grades):
+        begin(page, each.path, "Ann")
+        asked = page.locator(".question p" if each is pages.grades else "#item p:has-text('?')")
+        for shown in (asked.last, page.locator(".question button").last):
+            assert shown.evaluate(IS_UNCOVERED), each.path
+
+
+def test_an_enlarged_picture_fills_the_window(pages, page):
+    for each, size in ((pages.erase, LAPTOP), (pages.donuts, LAPTOP), (pages.erase, PHONE)):
+        page.set_viewport_size(size)
+        page.goto(each.path.as_uri())
+        if page.is_visible("#start"):
+            begin(page, each.path, "Ann")
+        page.locator(".picture").last.click()
+        box = page.locator(".large .sides > div > .frame").last.bounding_box()
+        assert max(box[side] / size[side] for side in size) > 0.93
+        assert -1 < box["x"] < size["width"] - box["width"] + 1
+        assert -1 < box["y"] < size["height"] - box["height"] + 1
 
 
 def test_each_reply_of_a_conversation_is_graded_under_its_own_question(pages, page):

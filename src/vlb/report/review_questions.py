@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vlb.audit.review.decisions import possible_answers
 from vlb.inference.grading import RUBRIC
 from vlb.recipes import Recipe
 from vlb.records import GRADES, Sample, Step
@@ -55,11 +56,17 @@ def _quoted(text: str) -> str:
 
 
 def on_label(sample: Sample) -> Card:
+    """No key is the text of another choice, since a reviewer may type the answer itself."""
+    answers = possible_answers(sample)
+    keys = [label[0].lower() for label in sample.labels]
+    typed = [answer.strip(" .()").lower() for answer in answers]
+    if any(text in keys and text != key for key, text in zip(keys, typed, strict=True)):
+        keys = [""] * len(keys)
     choices = [
-        {"key": label[0].lower(), "text": text, "value": text}
-        for label, text in zip(sample.labels, sample.options or sample.labels, strict=True)
+        {"key": key, "text": answer, "value": answer}
+        for key, answer in zip(keys, answers, strict=True)
     ]
-    unclear = {"key": "0", "text": "It cannot be answered", "value": None}
+    unclear = {"key": "!", "text": "It cannot be answered", "value": None}
     return {"field": "answer", "text": "What is the right answer?", "choices": [*choices, unclear]}
 
 

@@ -15,6 +15,12 @@ def has_label(sample: Sample) -> bool:
     return sample.kind in ("yes_no", "choice")
 
 
+def possible_answers(sample: Sample) -> list[str]:
+    """Returns what a vote calls each label: the option's text, or without one the label itself."""
+    texts = sample.options or sample.labels
+    return [text or label for label, text in zip(sample.labels, texts, strict=True)]
+
+
 def corrected(
     samples: Sequence[Sample], corrections: Mapping[str, str | None]
 ) -> tuple[list[Sample], dict[str, int]]:
@@ -31,7 +37,7 @@ def corrected(
     changed = {
         sample.id: _relabelled(sample, answer)
         for sample in kept
-        if (answer := voted.get(sample.id)) is not None and answer not in sample.answer_texts
+        if (answer := voted.get(sample.id)) and answer not in _right_answers(sample)
     }
     counts = {
         "labels reviewed": len(voted),
@@ -53,8 +59,12 @@ def _claim_of(sample: Sample) -> str:
     return sample.unit.rpartition("/")[0]
 
 
+def _right_answers(sample: Sample) -> list[str]:
+    return [text or label for label, text in zip(sample.answers, sample.answer_texts, strict=True)]
+
+
 def _relabelled(sample: Sample, answer: str) -> Sample:
-    texts = sample.options or sample.labels
+    texts = possible_answers(sample)
     if answer not in texts:
         raise VlbError(f"review.votes: '{answer}' is no possible answer to '{sample.id}'")
     meta = sample.meta | {"answers_before_review": sample.answers}

@@ -29,10 +29,13 @@ class Vote(Stored):
     answer: str | None = None
     """For a label: yes, no, or an option's text. Without it, the question cannot be answered."""
     grade: Literal["A", "B", "C", "D"] | None = None
+    withdrawn: bool = False
+    """Whether this line only takes back the reviewer's earlier vote."""
 
     @model_validator(mode="after")
     def _fits_its_task(self) -> "Vote":
-        if missing := [name for name in _NEEDED[self.task] if getattr(self, name) is None]:
+        needed = () if self.withdrawn else _NEEDED[self.task]
+        if missing := [name for name in needed if getattr(self, name) is None]:
             raise ValueError(f"a vote on {self.task} needs '{missing[0]}'")
         return self
 
@@ -62,7 +65,7 @@ def most_pass(votes: Sequence[Vote]) -> bool:
 class Votes:
     def __init__(self, votes: Iterable[Vote]) -> None:
         latest = {(v.task, v.benchmark, v.key, v.reviewer.strip().casefold()): v for v in votes}
-        self._votes = list(latest.values())
+        self._votes = [vote for vote in latest.values() if not vote.withdrawn]
 
     @classmethod
     def read(cls, files: Iterable[Path]) -> "Votes":

@@ -59,7 +59,7 @@ function votesOf(reviewer) {
   return votes;
 }
 
-// Without a vote, the item's is withdrawn.
+// Without a vote, the item's entry is removed.
 function keepVote(reviewer, item, vote) {
   for (const { key, votes } of drawersOf(reviewer)) {
     if (vote) votes[item] = vote;

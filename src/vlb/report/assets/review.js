@@ -1,6 +1,8 @@
 const { items, task } = data;
 // Nobody judges an item this fast, so an earlier vote was meant for the item before.
 const MILLISECONDS_TO_SEE = 400;
+// After a key that came too early, the next would answer the wrong question, so typing must pause.
+const MILLISECONDS_TO_PAUSE = 1500;
 let reviewer = null;
 let votes = {};
 let place = 0;
@@ -12,6 +14,8 @@ const nameOf = (item) => `${item.benchmark}/${item.key}`;
 const voteOn = (item) => votes[nameOf(item)] ?? {};
 const firstOpenQuestion = (item) => item.questions.findIndex(({ field }) => !(field in voteOn(item)));
 const isDone = (item) => firstOpenQuestion(item) < 0;
+const isWithdrawn = (item) => !isDone(item) && Boolean(voteOn(item).withdrawn);
+const isBegun = (item) => item.questions.some(({ field }) => field in voteOn(item));
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const say = (words) => { byId("said").textContent = words; };
 
@@ -21,15 +25,19 @@ function nextUnanswered(after) {
   return next < 0 ? items.length : next;
 }
 
-function goTo(wanted, words = "") {
-  place = Math.max(0, Math.min(items.length, wanted));
-  keepPlace(reviewer, place);
+function refuseVotesFor(milliseconds) {
   clearTimeout(settling);
   settling = setTimeout(() => {
     settling = null;
     byId("questions").ariaBusy = "false";
-  }, MILLISECONDS_TO_SEE);
+  }, milliseconds);
   byId("questions").ariaBusy = "true";
+}
+
+function goTo(wanted, words = "") {
+  place = Math.max(0, Math.min(items.length, wanted));
+  keepPlace(reviewer, place);
+  refuseVotesFor(MILLISECONDS_TO_SEE);
   byId("item").replaceChildren(...(items[place] ? itemView(items[place]) : []));
   byId("item").scrollTo(0, 0);
   window.scrollTo(0, 0);
@@ -55,7 +63,9 @@ function answer(number, choice) {
   votes = votesOf(reviewer);
   const item = items[place];
   const wasDone = isDone(item);
-  cast(item, { ...voteOn(item), [item.questions[number].field]: choice.value });
+  const vote = { ...voteOn(item), [item.questions[number].field]: choice.value };
+  if (item.questions.every(({ field }) => field in vote)) delete vote.withdrawn;
+  cast(item, vote);
   if (isDone(item) && (!wasDone || number === item.questions.length - 1)) {
     const given = item.questions.map(({ field, choices }) => choices.find(({ value }) => value === voteOn(item)[field]).text);
     return goTo(nextUnanswered(place), `Item ${place + 1}: ${given.join(", ")}`);
@@ -64,9 +74,17 @@ function answer(number, choice) {
   byId("item").focus({ preventScroll: true });
 }
 
+function answerByKey(choice) {
+  if (!settling) return answer(turn, choice);
+  refuseVotesFor(MILLISECONDS_TO_PAUSE);
+  say(`Too fast: that key did not count. Wait a moment, then answer item ${place + 1}.`);
+}
+
+// A whole vote may be in a saved file, so the next file must say that it is withdrawn.
 function clearVote() {
-  if (!items[place]) return;
-  cast(items[place], null);
+  const item = items[place];
+  if (!item) return;
+  cast(item, isDone(item) || isWithdrawn(item) ? { withdrawn: true } : null);
   showVotes();
   say(`Item ${place + 1} is unanswered.`);
 }
@@ -76,7 +94,7 @@ function questionView(question, number) {
     const ariaPressed = String(voteOn(items[place])[question.field] === choice.value);
     // However slow a double click is, its second click is no vote.
     const onclick = (event) => event.detail < 2 && answer(number, choice);
-    const key = element("kbd", {}, choice.key.toUpperCase());
+    const key = choice.key && element("kbd", {}, choice.key.toUpperCase());
     return element("button", { type: "button", ariaPressed, onclick }, key, " ", element("bdi", {}, choice.text));
   });
   const className = number === turn ? "question current" : "question";
@@ -94,14 +112,22 @@ function addCloseUps(side) {
   }
 }
 
+// A narrow window keeps the question in view: of a sample's texts, the longest.
+function markQuestion(view, side) {
+  const texts = side.parts.filter((part) => part.words).map(({ words }) => words.map(([run]) => run).join(""));
+  const [longest] = texts.sort((a, b) => b.length - a.length);
+  [...view.children].find((line) => line.textContent === longest)?.classList.add("asked");
+}
+
 function itemView(item) {
   const titles = item.sides.length > 1 ? ["Original", "Variant"] : [item.benchmark];
   const sides = item.sides.map((side, number) =>
     sideView(side, titles[number],
       side.lastQuestion && labelled("Last question", side.lastQuestion),
       side.reference && labelled("Reference answer", side.reference)));
-  for (const side of sides) {
+  for (const [number, side] of sides.entries()) {
     addCloseUps(side);
+    markQuestion(side, item.sides[number]);
     side.className = side.querySelectorAll(".picture").length > 1 ? "several" : "single";
   }
   return [element("div", { className: "sides" }, sides)];
@@ -124,7 +150,7 @@ function showVotes(nextQuestion) {
   byId("progress").replaceChildren(`${where} · ${answered} answered · `, element("bdi", {}, reviewer));
   byId("bar").value = answered;
   document.querySelector('[data-key="."]').disabled = !byId("item").querySelector(".box");
-  document.querySelector('[data-key="Delete"]').disabled = !item || !(nameOf(item) in votes);
+  document.querySelector('[data-key="Delete"]').disabled = !item || !isBegun(item);
   if (!item) {
     byId("item").replaceChildren(endView());
     return byId("questions").replaceChildren();
@@ -143,17 +169,20 @@ function fileName() {
 function save() {
   byId("said").scrollIntoView({ block: "nearest" });
   votes = votesOf(reviewer);
-  const lines = items.filter(isDone).map((item) => {
+  const [done, withdrawn] = [items.filter(isDone), items.filter(isWithdrawn)];
+  const lines = [...done, ...withdrawn].map((item) => {
     const { benchmark, id, key } = item;
-    return `${JSON.stringify({ version: 1, reviewer, task, benchmark, id, key, ...voteOn(item) })}\n`;
+    const vote = isDone(item) ? voteOn(item) : { withdrawn: true };
+    return `${JSON.stringify({ version: 1, reviewer, task, benchmark, id, key, ...vote })}\n`;
   });
   if (!lines.length) return say("There is nothing to save yet: no item is fully answered.");
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
   element("a", { href, download: fileName() }).click();
   hasUnsavedVotes = false;
-  const begun = items.filter((item) => nameOf(item) in votes && !isDone(item)).length;
+  const begun = items.filter((item) => isBegun(item) && !isDone(item)).length;
   const leftOut = begun ? ` Left out: ${counted(begun, "half-answered item")}.` : "";
-  say(`Saved ${counted(lines.length, "vote")} as ${fileName()}.${leftOut}`);
+  const withdrawals = withdrawn.length ? ` and ${counted(withdrawn.length, "withdrawal")}` : "";
+  say(`Saved ${counted(done.length, "vote")}${withdrawals} as ${fileName()}.${leftOut}`);
 }
 
 const saveOnce = (event) => event.detail < 2 && save();
@@ -203,12 +232,16 @@ document.addEventListener("keydown", (event) => {
   const choice = items[place]?.questions[turn].choices.find(({ key }) => key === letterOf(event));
   if (!choice && !commands[event.key]) return;
   event.preventDefault();
-  if (choice) answer(turn, choice);
+  if (choice) answerByKey(choice);
   else commands[event.key]();
 });
 for (const button of document.querySelectorAll("[data-key]")) {
   button.addEventListener("click", button.dataset.key === "=" ? saveOnce : commands[button.dataset.key]);
 }
+// A clicked button gives up the focus, or Enter would press it again. One reached by Tab keeps it.
+byId("work").addEventListener("click", (event) => {
+  if (event.detail && event.target.closest("button")) byId("item").focus({ preventScroll: true });
+}, { capture: true });
 byId("leave").addEventListener("click", askName);
 document.forms[0].addEventListener("submit", (event) => {
   event.preventDefault();
