@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from vlb.errors import VlbError, did_you_mean, located
+from vlb.errors import VlbError, did_you_mean
 
 app = typer.Typer()
 
@@ -22,14 +22,9 @@ Extra = Annotated[
 
 def _settings(values: dict[str, Any], extra: list[str] | None) -> Any:
     from vlb.benchmarks.core.standalone import settings_from
-    from vlb.config.loading import parse_value
+    from vlb.config.loading import parse_setting
 
-    given = dict(values)
-    for pair in extra or ():
-        key, equals, text = pair.partition("=")
-        with located(f"--set {key}"):
-            given[key] = parse_value(text) if equals else True
-    return settings_from(given)
+    return settings_from(values | dict(parse_setting(each, bare=True) for each in extra or ()))
 
 
 def _write(settings: Any, out: Path) -> None:

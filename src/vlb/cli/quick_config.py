@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from vlb.config.base import Settings, validate
-from vlb.config.loading import parse_value
+from vlb.config.loading import parse_setting
 from vlb.config.models import AnyChatModel, ChatModel
 from vlb.config.root import Config
 from vlb.errors import VlbError, did_you_mean, located
@@ -84,13 +84,12 @@ def quick_config(
         sections[name] = _source(word) | ({"questions": limit} if limit else {})
     config: Section = {"benchmarks": sections, "models": {_name(model["model"]): model}}
     config |= {"variants": variants} if variants else {}
-    for setting in settings:
-        key, _, text = setting.partition("=")
+    for key, value in map(parse_setting, settings):
         first, *rest = key.split(".")
         named = {"model": [model], "benchmark": list(sections.values())}.get(first)
         with located(f"--set {key}"):
             for section in named or [config]:
-                _set(section, rest if named else [first, *rest], parse_value(text))
+                _set(section, rest if named else [first, *rest], value)
     return validate(Config, config, Path.cwd()).model_dump(mode="json", exclude_unset=True)
 
 

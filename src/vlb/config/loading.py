@@ -111,12 +111,15 @@ def _refuse_repeated_keys(node: yaml.Node) -> None:
             seen.add(key.value)
 
 
-def parse_value(text: str) -> Any:
-    """One value from the command line, within the same limits."""
-    try:
-        return yaml.load(text.encode(errors="replace"), _StrictLoader)
-    except yaml.YAMLError as error:
-        raise VlbError(f"'{text}' is not valid YAML ({getattr(error, 'problem', '')})") from None
+def parse_setting(setting: str, bare: bool | None = None) -> tuple[str, Any]:
+    """Returns the key and the value of one `--set KEY=VALUE`. A key alone has the value `bare`."""
+    key, equals, text = setting.partition("=")
+    with located(f"--set {key}"):
+        try:
+            return key, yaml.load(text.encode(errors="replace"), _StrictLoader) if equals else bare
+        except yaml.YAMLError as error:
+            problem = getattr(error, "problem", "")
+            raise VlbError(f"'{text}' is not valid YAML ({problem})") from None
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
