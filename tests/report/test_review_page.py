@@ -190,6 +190,8 @@ def test_the_keys_after_one_that_came_too_early_answer_nothing(pages, page):
         assert progress(page) == f"Item {number + 1} of 6 · {number} answered · Ann"
         assert page.locator("[aria-pressed=true]").count() == 0
         assert page.inner_text("#said").startswith("Too fast")
+    type_after([1500, 250, 400, 250], "yyyn")
+    assert page.inner_text("#said") == "Item 5: Yes, No"
 
 
 def test_a_later_file_withdraws_a_cleared_vote(pages, page, tmp_path):
@@ -223,8 +225,7 @@ def test_enter_goes_on_after_a_click_and_presses_a_button_reached_by_keyboard(pa
         assert progress(page) == f"Item {number} of 6 · 1 answered · Ann"
     page.get_by_role("button", name="Back").focus()
     page.keyboard.press("Enter")
-    page.keyboard.press("Enter")
-    assert progress(page).startswith("Item 3 of 6")
+    assert progress(page).startswith("Item 4 of 6")
 
 
 def test_a_reload_keeps_the_place_and_half_a_vote_and_skipped_items_are_found(pages, page):

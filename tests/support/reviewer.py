@@ -10,8 +10,8 @@ def begin(page, path, reviewer):
 
 
 def look(page):
-    """Waits for the moment in which a new item takes no vote."""
-    page.wait_for_selector("#questions[aria-busy=false]", state="attached")
+    """Cuts short the moment in which a new item takes no vote."""
+    page.evaluate("() => new Promise(done => { refuseVotesFor(0); setTimeout(done); })")
 
 
 def press(page, keys):
