@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.bench import Bench
-from support.browser import PHONE
+from support.browser import DESKTOP, PHONE, watched_page
 from support.reviewer import begin, look, press, save
 from support.samples import noise, sample
 from support.server import ScriptedServer
@@ -77,6 +77,22 @@ def pages(tmp_path_factory):
         many=labels("many", many),
         grades=write("grades", "grades", lambda a: review_page.reply_items(*grading, a)),
     )
+
+
+@pytest.fixture(scope="module")
+def shared_page(browser):
+    with watched_page(browser) as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(shared_page):
+    """One tab serves all tests, and each leaves it without votes."""
+    shared_page.set_viewport_size(DESKTOP)
+    yield shared_page
+    for other in shared_page.context.pages[1:]:
+        other.close()
+    shared_page.evaluate("() => { localStorage.clear(); sessionStorage.clear(); }")
 
 
 def progress(page):
@@ -173,16 +189,23 @@ def test_an_option_without_text_is_chosen_by_its_letter(pages, page):
     assert corrected([pages.unseen.sample], corrections)[0][0].answers == ["B"]
 
 
+# The page has one timer. It then runs only in `letPass`, so a busy machine changes nothing.
+STOP_THE_CLOCK = """() => {
+    let timer = null;
+    window.setTimeout = (ring, left) => (timer = { ring, left });
+    window.letPass = (pause) => { if ((timer.left -= pause) <= 0) timer.ring(); };
+}"""
+
+
 def test_the_keys_after_one_that_came_too_early_answer_nothing(pages, page):
-    page.clock.install(time=0)
     page.goto(pages.plain.path.as_uri())
-    page.clock.pause_at(3600)
+    page.evaluate(STOP_THE_CLOCK)
     page.get_by_label("Your name").fill("Ann")
     page.keyboard.press("Enter")
 
     def type_after(pauses, keys):
         for pause, key in zip(pauses, keys, strict=True):
-            page.clock.run_for(pause)
+            page.evaluate("pause => letPass(pause)", pause)
             page.keyboard.press(key)
 
     for number, pauses in enumerate(([250, 250], [390, 1400], [250] * 10), 1):
