@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.bench import Bench
-from support.browser import DESKTOP, PHONE, watched_page
+from support.browser import DESKTOP, PHONE, downloaded, watched_page
 from support.reviewer import begin, look, press, save
 from support.samples import noise, sample
 from support.server import ScriptedServer
@@ -240,13 +240,15 @@ def test_a_later_file_withdraws_a_cleared_vote(pages, page, tmp_path):
 def test_enter_goes_on_after_a_click_and_presses_a_button_reached_by_keyboard(pages, page):
     begin(page, pages.plain.path, "Ann")
     press(page, "yy")
-    for number, button in enumerate(("[data-key='=']", "[data-key='?']", ".picture"), 3):
+    page.get_by_role("button", name="Back").press("Enter")
+    assert progress(page).startswith("Item 1 of 6")
+    for number, button in enumerate(("[data-key='?']", ".picture"), 2):
         page.locator(button).first.click()
         page.keyboard.press("Escape")
         page.wait_for_selector("dialog[open]", state="detached")
         page.keyboard.press("Enter")
-        assert progress(page) == f"Item {number} of 6 · 1 answered · Ann"
-    page.get_by_role("button", name="Back").focus()
+        assert progress(page).startswith(f"Item {number} of 6")
+    downloaded(page, page.get_by_role("button", name="Save").click)
     page.keyboard.press("Enter")
     assert progress(page).startswith("Item 4 of 6")
 

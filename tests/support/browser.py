@@ -17,7 +17,11 @@ _PROGRAMS = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox", "
 # The default channel needs Playwright's own, patched Firefox. Spare processes only cost time.
 _STOCK_FIREFOX = {
     "channel": "moz-firefox",
-    "firefox_user_prefs": {"dom.ipc.processPrelaunch.enabled": False},
+    "firefox_user_prefs": {
+        "dom.ipc.processPrelaunch.enabled": False,
+        # The panel would take the focus from the page.
+        "browser.download.alwaysOpenPanel": False,
+    },
 }
 
 

@@ -64,7 +64,7 @@ function enlarge(button) {
   view.addEventListener("close", () => view.remove());
   document.body.append(view);
   view.showModal();
-  view.querySelector(".sides").children[shown.indexOf(button.shown)].scrollIntoView({ block: "nearest" });
+  view.querySelectorAll(".sides > div > .frame")[shown.indexOf(button.shown)].scrollIntoView({ block: "nearest" });
 }
 
 function labelled(label, ...content) {
