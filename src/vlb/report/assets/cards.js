@@ -76,6 +76,7 @@ function enlarge(button) {
   closeOnBack(view);
   document.body.append(view);
   view.showModal();
+  view.querySelectorAll(".sides > div > .frame")[shown.indexOf(button.shown)].scrollIntoView({ block: "nearest" });
 }
 
 function labelled(label, ...content) {
