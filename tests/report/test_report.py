@@ -88,7 +88,7 @@ def test_findings_of_all_benchmarks_are_ranked_together(rich_results):
     ]
     places = [next(i for i, text in enumerate(said) if text.startswith(x)) for x in openings]
     assert (places[0], places) == (0, sorted(places))
-    assert f"but a leak may have raised the score of {LONG}." in said[places[5]]
+    assert f"but a leak may have raised that of {LONG}." in said[places[5]]
 
 
 def test_a_regression_against_the_baseline_comes_first_even_if_a_third_model_leads(small):

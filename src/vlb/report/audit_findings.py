@@ -26,6 +26,9 @@ def audit_findings(config: Config, results: Results) -> Iterator[Finding]:
 def _overlap(corpus: str, rows: Sequence[OverlapRow]) -> Finding:
     original = {row.metric: row for row in rows if row.variant == ORIGINAL}
     matched = original[IMAGE_ONLY]
+    if not matched.value:
+        text = f"No image has a match in the training corpus {corpus}."
+        return Finding("Overlap", text, Importance.NO_EFFECT, table="overlap")
     text = f"{with_interval(matched)} of the images have a match in {corpus}, a training corpus"
     if COPIES in original:
         text += f", and {with_interval(original[COPIES])} have a copy there."
@@ -37,8 +40,7 @@ def _overlap(corpus: str, rows: Sequence[OverlapRow]) -> Finding:
             f"caption gets the answer right, against {number(original[BY_CHANCE].value)}% with an "
             "empty caption."
         )
-    importance = Importance.WARNING if matched.value else Importance.NO_EFFECT
-    return Finding("Overlap", text, importance, matched.value, "overlap")
+    return Finding("Overlap", text, Importance.WARNING, matched.value, "overlap")
 
 
 def _review(config: Config, results: Results) -> Iterator[Finding]:

@@ -86,7 +86,7 @@ def _verification_caveats(config: Config, results: Results) -> Iterator[str]:
         elif verification_of(bootstrap):
             reason = f"The detector does not know {some_of(sorted(objects))}"
         else:
-            reason = "That takes torch, and `bootstrap.verify` left on"
+            reason = "Verifying them takes torch and `bootstrap.verify`"
         yield (
             f"'{results.name}' has {counted(objects.total(), 'unverified counterfactual')}, "
             f"whose labels may be wrong. {reason}."

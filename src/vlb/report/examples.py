@@ -22,7 +22,7 @@ from vlb.store.pixels import upright_pixels
 
 SIDE, PAIRS_PER_RELATION = 640, 6
 _PICTURED_PER_KIND, _MOST_BYTES = 24, 15_000_000
-_LONGEST_TEXT = 500
+_LONGEST_TEXT = 320
 
 Outcomes = Mapping[str, Outcome]
 """By model."""
