@@ -21,6 +21,7 @@ from vlb.scoring.estimates import share_of
 from vlb.scoring.items import Said, items_of
 from vlb.scoring.outcomes import OutcomeTable
 from vlb.scoring.ranks import rank_ranges, ranks
+from vlb.scoring.rules import rules_of
 from vlb.scoring.table import Scorer
 from vlb.store.files import write_records
 from vlb.workflow import layout
@@ -129,7 +130,8 @@ def labels():
         changed = random.choice(len(names), CHANGED, replace=False)
         given[changed] = (right[changed] + random.integers(1, options[changed])) % options[changed]
         samples = list(items_of(map(question, names, [LETTERS[x] for x in given], options, tasks)))
-        table = OutcomeTable.of(Scorer("blink", "generic", "careful", samples), samples, replies)
+        scorer = Scorer("blink", rules_of(BenchmarkInfo(protocol="generic")), "careful", samples)
+        table = OutcomeTable.of(scorer, samples, replies)
         ranked = ranks("blink", {model: measure(table, model) for model in table.models})
         doubted = {row.id for row in doubted_labels(table, ranked)[:LISTED]}
         found.append(sum(names[place] in doubted for place in changed))

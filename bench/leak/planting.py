@@ -11,6 +11,7 @@ from vlb.config.prompt import Prompt
 from vlb.config.root import Config
 from vlb.inference.answering import predict
 from vlb.models.chat import Chat
+from vlb.registry import BENCHMARKS
 from vlb.scoring.items import Said, items_of
 from vlb.scoring.table import Scorer
 from vlb.store.benchmark import Benchmark
@@ -71,7 +72,7 @@ class Planted:
     def outcomes(self, samples):
         """The tuned model's, through vlb's own back end, cache and scorer."""
         info = self.first_benchmark.info()
-        scorer = Scorer("", info.protocol, "careful", ())
+        scorer = Scorer("", BENCHMARKS[info.protocol], "careful", ())
         predictions = predict(samples, info, self.prompt, self.chat)
         return [
             scorer.outcome(item, Said(said.reply, said.status))

@@ -12,6 +12,7 @@ from vlb.audit.text.changes import WordChanges
 from vlb.audit.text.rows import ADDS, ADDS_NOTHING, audit_text
 from vlb.recipes import Recipe
 from vlb.records import BenchmarkInfo, Depiction, History, TextPart
+from vlb.registry import BENCHMARKS
 from vlb.report.results import Results
 from vlb.report.text_findings import text_findings
 from vlb.scoring import analysis
@@ -151,7 +152,7 @@ def test_a_score_on_other_references_has_no_p_value(references):
     ]
     edited = [s.model_copy(update={"answers": references, "variant": history}) for s in originals]
     items = list(items_of([*originals, *edited]))
-    scorer = Scorer("b", "captions", "careful", items)
+    scorer = Scorer("b", BENCHMARKS["captions"], "careful", items)
     table = OutcomeTable.of(scorer, items, {"m": [Said("a dog")] * 8}, [Recipe.parse("V1")], [0])
     compared = corrected(analysis.against_originals(table, "m", analysis.measure(table, "m")))
     is_unlike = references != originals[0].answers

@@ -9,6 +9,7 @@ from support.samples import sample
 from vlb import api
 from vlb.recipes import Recipe
 from vlb.records import History
+from vlb.registry import BENCHMARKS
 from vlb.scoring.answers import answers_frame, parquet_writer
 from vlb.scoring.items import Said, items_of
 from vlb.scoring.outcomes import OutcomeTable
@@ -119,7 +120,7 @@ def test_a_study_s_table_keeps_fallbacks_but_no_recipe_that_made_nothing(tmp_pat
     samples += [variant("a", "L4", "accepted"), variant("b", "L4", "fallback")]
     samples += [variant("a", "V1", "fallback"), variant("b", "V1", "fallback")]
     items, recipes = list(items_of(samples)), [Recipe.parse("L4"), Recipe.parse("V1")]
-    scorer = Scorer("b", "pope", "careful", items)
+    scorer = Scorer("b", BENCHMARKS["pope"], "careful", items)
     table = OutcomeTable.of(scorer, items, {"m": [Said("Yes")] * 6}, recipes, [3])
     with parquet_writer(tmp_path / "answers.parquet") as add:
         add("b", {"m": table.of_every_variant("m")})
@@ -131,7 +132,7 @@ def test_a_study_s_table_keeps_fallbacks_but_no_recipe_that_made_nothing(tmp_pat
 
 def test_several_references_are_a_json_list():
     (item,) = items_of([sample("Which brand?", kind="open", answers=["café", "cafe"])])
-    outcome = Scorer("b", "textvqa", "careful", [item]).outcome(item, Said("cafe"))
+    outcome = Scorer("b", BENCHMARKS["textvqa"], "careful", [item]).outcome(item, Said("cafe"))
     assert list(answers_frame("b", {"m": [outcome]}).reference) == ['["café", "cafe"]']
 
 

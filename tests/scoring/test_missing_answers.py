@@ -47,7 +47,7 @@ def words(path):
 
 def scores(protocol, samples, reply):
     items = list(items_of(samples))
-    scorer = Scorer("b", protocol, "careful", items)
+    scorer = Scorer("b", BENCHMARKS[protocol], "careful", items)
     summary = scorer.summary([scorer.outcome(item, reply(item)) for item in items])
     return {(row.subset, row.metric): row for row in scorer.rows("m", "v", "all", [summary])}
 
@@ -82,7 +82,8 @@ def random_study(draw):
 
 
 def analysed(items, replies):
-    scorer, recipes = Scorer("b", "pope", "careful", items), [*map(Recipe.parse, RECIPES)]
+    scorer = Scorer("b", BENCHMARKS["pope"], "careful", items)
+    recipes = [*map(Recipe.parse, RECIPES)]
     table = OutcomeTable.of(scorer, items, replies, recipes, SEEDS)
     measured = {model: analysis.measure(table, model) for model in table.models}
     return {

@@ -8,6 +8,7 @@ from scipy import stats
 from support.samples import config_of, sample
 
 from vlb.audit.review.drawing import drawn_labels
+from vlb.registry import BENCHMARKS
 from vlb.scoring.analysis import measure
 from vlb.scoring.checkpoints import against_best_earlier
 from vlb.scoring.doubts import doubted_labels
@@ -76,7 +77,7 @@ def measured(replies):
     options = ["cat", "dog", "cow", "hen"]
     samples = list(items_of(sample("What?", "A", str(n), options=options) for n in range(count)))
     said = {m: [Said(x, "error" if x == "!" else "ok") for x in own] for m, own in replies.items()}
-    table = OutcomeTable.of(Scorer("b", "generic", "careful", samples), samples, said)
+    table = OutcomeTable.of(Scorer("b", BENCHMARKS["generic"], "careful", samples), samples, said)
     return table, {model: measure(table, model) for model in table.models}
 
 

@@ -26,7 +26,7 @@ def test_official_parsers_keep_their_flaws():
 
 def rows_of(protocol, *seeds):
     """Each seed is a list of (sample, reply)."""
-    scorer = Scorer("b", protocol, "careful", [s for s, _ in seeds[0]])
+    scorer = Scorer("b", BENCHMARKS[protocol], "careful", [s for s, _ in seeds[0]])
     summaries = [
         scorer.summary(
             [scorer.outcome(item_of(s), r if isinstance(r, Said) else Said(r)) for s, r in seed]

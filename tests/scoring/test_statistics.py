@@ -9,6 +9,7 @@ from support.samples import sample
 
 from vlb.recipes import Recipe
 from vlb.records import History
+from vlb.registry import BENCHMARKS
 from vlb.scoring import analysis as analyses
 from vlb.scoring.estimates import share_of
 from vlb.scoring.items import Said, items_of
@@ -80,7 +81,7 @@ def analysed(replies, recipes, baseline=None):
     for name, statuses in recipes.items():
         samples += items(name, statuses)
     said = {model: map(speaker(script), samples) for model, script in replies.items()}
-    scorer = Scorer("b", "generic", "careful", samples)
+    scorer = Scorer("b", BENCHMARKS["generic"], "careful", samples)
     return Analysis(
         OutcomeTable.of(scorer, samples, said, [*map(Recipe.parse, recipes)], [0]), baseline
     )
@@ -159,7 +160,8 @@ def paired(originals, edited, reply, recipe, shams=None, protocol="generic"):
         history = History(recipe=name, seed=0, attempt=1, status="accepted")
         samples += [each.model_copy(update={"variant": history}) for each in own]
     items = list(items_of(samples))
-    scorer, recipes = Scorer("b", protocol, "careful", items), [*map(Recipe.parse, variants)]
+    scorer = Scorer("b", BENCHMARKS[protocol], "careful", items)
+    recipes = [*map(Recipe.parse, variants)]
     return Analysis(OutcomeTable.of(scorer, items, {"m": map(reply, items)}, recipes, [0]))
 
 

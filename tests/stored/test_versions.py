@@ -349,7 +349,7 @@ def test_every_protocol_s_scores_change_only_with_the_version_of_score():
             items = list(items_of(samples))
             if parser == "official" and BENCHMARKS[protocol].why_not_official(items):
                 continue
-            scorer = Scorer("b", protocol, parser, items)
+            scorer = Scorer("b", BENCHMARKS[protocol], parser, items)
             outcomes = [scorer.outcome(item, said[item.id]) for item in items]
             table = scorer.rows("m", "original", "all", [scorer.summary(outcomes)])
             measured += [(outcome.reading, float(outcome.credit or 0)) for outcome in outcomes]

@@ -51,7 +51,7 @@ def run(
     """Run the workflow in the current folder. CONFIG is config.yaml by default."""
     from vlb.cli.console.options import Options
     from vlb.cli.console.running import run_snakemake, workflow_arguments
-    from vlb.config.loading import load_config
+    from vlb.config.loading import check_outline, load_config
     from vlb.workflow.layout import workflow_root
 
     rest = list(arguments or [])
@@ -64,8 +64,10 @@ def run(
         raise VlbError("name the config before any '--', as in: vlb run study.yaml")
     if not names_config and not config.exists():
         raise VlbError("there is no config.yaml here; name a config, or make one with: vlb init .")
-    study = load_config(config)
-    if fail_if_worse and not (study.baseline or study.superseded):
+    # The Snakefile checks the rest, so doing it here too would only delay the start.
+    check_outline(config)
+    study = load_config(config) if fail_if_worse else None
+    if study and not (study.baseline or study.superseded):
         raise VlbError(
             f"--fail-if-worse needs a 'baseline', or a 'series' with two steps, in {config}"
         )
@@ -84,7 +86,7 @@ def run(
     if fail_if_worse and options.skips_jobs:
         raise VlbError(_NEEDS_REAL_RUN)
     status, scored_in = run_snakemake([*rest, *workflow_arguments(config)], config, show_snakemake)
-    if fail_if_worse and not status:
+    if study and not status:
         if scored_in is None:
             raise VlbError(_NEEDS_REAL_RUN)
         status = _gate(scored_in, study)

@@ -140,6 +140,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return data
 
 
+def check_outline(path: Path) -> None:
+    """Refuses what Snakemake must not be given: bad YAML, and keys that it would act on itself."""
+    if read_yaml(path).keys() - Config.model_fields.keys():
+        load_config(path)
+
+
 def load_config(path: Path, data: dict[str, Any] | None = None) -> Config:
     """`data` stands for the file's content once Snakemake has merged overrides into it."""
     content = read_yaml(path) if data is None else data

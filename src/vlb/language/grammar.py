@@ -41,6 +41,8 @@ def words(text: str) -> list[str]:
 
 def has_phrase(text: str, phrase: str) -> bool:
     """As whole words, so that 'bowl' has no 'owl'. Both are in lower case."""
+    if phrase not in text:
+        return False
     return re.search(rf"(?<![a-z0-9]){re.escape(phrase)}(?![a-z0-9])", text) is not None
 
 

@@ -107,6 +107,10 @@ class LeakTest(ABC):
     def run(self, case: Case) -> LeakRow:
         """Returns a row with a p, or with the verdict and the note that say why it has none."""
 
+    def run_all(self, cases: Sequence[Case]) -> list[LeakRow]:
+        """Returns each case's row. A test may do once the work that they have in common."""
+        return list(map(self.run, cases))
+
     def is_exact(self, case: Case) -> bool:
         """Whether its p rests only on randomness that somebody drew."""
         return False

@@ -29,18 +29,20 @@ class Stratum(NamedTuple):
     """Questions among which the letters are dealt. They have as many options."""
 
     scores: NDArray[Any]
-    """Of shape (questions, options): with the answer at each letter."""
+    """Of shape (questions, options): with the answer at each letter. Several models' scores can
+    be stacked along a first axis, which their totals then have too."""
     letters: NDArray[Any]
     """Each question's published letter as a number, then any spare letters that were dealt too."""
 
     def totals(self, dealt: NDArray[Any]) -> NDArray[Any]:
-        count = len(self.scores)
-        return np.asarray(self.scores[np.arange(count), dealt[..., :count]].sum(axis=-1))
+        *models, count, options = self.scores.shape
+        cells = np.arange(count) * options + dealt[..., :count]
+        return np.asarray(self.scores.reshape(*models, -1).take(cells, axis=-1).sum(axis=-1))
 
     @property
     def shares(self) -> NDArray[Any]:
         """Each letter's chance in a deal."""
-        return np.bincount(self.letters, minlength=self.scores.shape[1]) / len(self.letters)
+        return np.bincount(self.letters, minlength=self.scores.shape[-1]) / len(self.letters)
 
 
 class OptionOrder(LeakTest):
@@ -65,18 +67,23 @@ class OptionOrder(LeakTest):
         return case.is_shuffled
 
     def run(self, case: Case) -> LeakRow:
-        asked = group_by(case.suspect.asked_as(ROTATED), lambda outcome: outcome.sample.id)
+        return self.run_all([case])[0]
+
+    def run_all(self, cases: Sequence[Case]) -> list[LeakRow]:
+        strata = [_strata(case) for case in cases]
+        return list(map(self._row, cases, strata, _dealt_together(strata)))
+
+    def _row(self, case: Case, strata: Sequence[Stratum], dealt: NDArray[Any]) -> LeakRow:
+        asked = {outcome.sample.id for outcome in case.suspect.asked_as(ROTATED)}
         if not asked:
             note = "its options have a natural order, or cannot be moved"
             return self.row(case, verdict=NO_TEST, note=note)
-        questions = [question for question in asked.values() if not missing_ids(question)]
-        count, missing = len(questions), len(asked) - len(questions)
+        count = sum(len(stratum.scores) for stratum in strata)
+        missing = len(asked) - count
         if count < FEWEST_QUESTIONS:
             note = f"only {count} questions could be asked and answered in every order"
             return self.row(case, verdict=TOO_FEW, note=note, missing=missing)
-        strata = _strata(questions, case.is_shuffled)
         total = sum(float(stratum.totals(stratum.letters)) for stratum in strata)
-        dealt = dealt_totals(strata)
         expected = sum((s.scores @ s.shares).sum() for s in strata) / count
         # Replies that no order changes prove no certainty, so one question's worth is added.
         error = float(np.hypot(dealt.std(), 1)) / count
@@ -110,13 +117,31 @@ class OptionOrder(LeakTest):
 
 
 def dealt_totals(strata: Sequence[Stratum], deals: int = DEALS, seed: int = 0) -> NDArray[Any]:
-    random, totals = np.random.default_rng(seed), np.zeros(deals)
+    models = strata[0].scores.shape[:-2] if strata else ()
+    random, totals = np.random.default_rng(seed), np.zeros((*models, deals))
     for stratum in strata:
         step = _CELLS_AT_ONCE // len(stratum.letters) + 1
-        for part in (totals[start : start + step] for start in range(0, deals, step)):
-            hands = np.tile(stratum.letters, (len(part), 1))
-            part += stratum.totals(random.permuted(hands, axis=1))
+        for part in (totals[..., start : start + step] for start in range(0, deals, step)):
+            hands = np.tile(stratum.letters, (part.shape[-1], 1))
+            part += stratum.totals(random.permuted(hands, axis=1, out=hands))
     return totals
+
+
+def _dealt_together(models: Sequence[Sequence[Stratum]]) -> list[NDArray[Any]]:
+    """Returns each model's `dealt_totals`. Those with the same letters share the slow dealing."""
+
+    def layout(model: int) -> tuple[object, ...]:
+        return tuple((each.scores.shape, each.letters.tobytes()) for each in models[model])
+
+    dealt: dict[int, NDArray[Any]] = {}
+    for alike in group_by(range(len(models)), layout).values():
+        stacked = [
+            Stratum(np.stack([stratum.scores for stratum in same]), same[0].letters)
+            for same in zip(*(models[model] for model in alike), strict=True)
+        ]
+        totals = np.broadcast_to(dealt_totals(stacked), (len(alike), DEALS))
+        dealt.update(zip(alike, totals, strict=True))
+    return [dealt[model] for model in range(len(models))]
 
 
 def p_of(total: float, dealt: NDArray[Any]) -> float:
@@ -124,13 +149,18 @@ def p_of(total: float, dealt: NDArray[Any]) -> float:
     return (1 + int(np.count_nonzero(dealt >= total))) / (1 + len(dealt))
 
 
-def _strata(questions: Sequence[Sequence[Outcome]], is_shuffled: bool) -> list[Stratum]:
-    """Repeats the shuffle if there was one. Otherwise each subset keeps its own letters."""
+def _strata(case: Case) -> list[Stratum]:
+    """Returns the strata of the questions that were answered in every order.
+
+    They repeat the shuffle if there was one. Otherwise each subset keeps its own letters.
+    """
+    asked = group_by(case.suspect.asked_as(ROTATED), lambda outcome: outcome.sample.id)
+    questions = [question for question in asked.values() if not missing_ids(question)]
 
     def key(question: Sequence[Outcome]) -> tuple[str, int, str | None]:
         published = question[0].sample
         return (
-            "" if is_shuffled else published.subset,
+            "" if case.is_shuffled else published.subset,
             len(question),
             published.meta.get(DEALT_WITH),
         )

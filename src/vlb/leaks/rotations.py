@@ -11,47 +11,48 @@ from vlb.records import ROTATED, History, Part, Sample, TextPart
 
 def rotations(originals: Sequence[Sample], is_shuffled: bool) -> Iterator[Sample]:
     """A rotation's seed is the number of letters by which every option moves, from 0."""
-    movable = [sample for sample in originals if _can_rotate(sample)]
+    parts_by_id = {sample.id: _parts_by_turn(sample) for sample in originals}
+    movable = [sample for sample in originals if parts_by_id[sample.id]]
     for sample in in_arbitrary_order(movable, is_shuffled):
-        for turn in range(len(sample.options)):
-            moved, parts = rotated(sample, turn), sample.parts
-            if sample.has_options_in_text:
-                parts = _parts_showing(moved.options, sample)
+        for turn, parts in enumerate(parts_by_id[sample.id]):
             history = History(recipe=ROTATED, seed=turn, attempt=1, status="accepted")
-            yield moved.model_copy(update={"parts": parts, "variant": history})
+            yield rotated(sample, turn).model_copy(update={"parts": parts, "variant": history})
 
 
-def _can_rotate(sample: Sample) -> bool:
+def _parts_by_turn(sample: Sample) -> list[list[Part]]:
+    """Returns the question's parts in each rotation, or none if its options cannot be moved."""
     if sample.kind != "choice" or len(sample.answers) != 1 or sample.rotation or sample.previous:
-        return False
+        return []
+    options = sample.options
     if not sample.has_options_in_text:
-        return why_not_permutable(sample) is None
+        return [] if why_not_permutable(sample) else [sample.parts] * len(options)
     inline = inline_options(sample.text)
-    if inline is None or inline.options != sample.options:
-        return False
+    if inline is None or inline.options != options:
+        return []
     apart = {
         "parts": [*sample.images, TextPart(text=f"{inline.stem} {inline.closing}")],
         "meta": {},
     }
     if why_not_permutable(sample.model_copy(update=apart)):
-        return False
+        return []
+    orders = [options[-turn:] + options[:-turn] for turn in range(len(options))]
+    shown = list(_parts_showing(orders, sample))
     # An option such as "B" can be taken for a label, so each new text is read back.
-    orders = (sample.options[turn:] + sample.options[:turn] for turn in range(len(sample.options)))
-    return all(_shows(order, _parts_showing(order, sample)) for order in orders)
+    return shown if all(map(_shows, orders, shown)) else []
 
 
-def _parts_showing(options: Sequence[str], sample: Sample) -> list[Part]:
-    """The last text keeps its labels and layout, with `options` in the places of the sample's."""
-    parts = list(sample.parts)
+def _parts_showing(orders: Sequence[Sequence[str]], sample: Sample) -> Iterator[list[Part]]:
+    """The last text keeps its labels and layout, with each order in the places of the options."""
+    parts = sample.parts
     index, last = [(i, part) for i, part in enumerate(parts) if isinstance(part, TextPart)][-1]
     inline = inline_options(last.text)
     end = len(last.text.rstrip()) - len(inline.closing if inline else "")
-    head, tail = last.text[:end], last.text[end:]
-    for old, new in zip(reversed(sample.options), reversed(options), strict=True):
-        head, _, between = head.rpartition(old)
-        tail = new + between + tail
-    parts[index] = TextPart(text=head + tail)
-    return parts
+    for options in orders:
+        head, tail = last.text[:end], last.text[end:]
+        for old, new in zip(reversed(sample.options), reversed(options), strict=True):
+            head, _, between = head.rpartition(old)
+            tail = new + between + tail
+        yield [*parts[:index], TextPart(text=head + tail), *parts[index + 1 :]]
 
 
 def _shows(options: Sequence[str], parts: Sequence[Part]) -> bool:

@@ -13,6 +13,7 @@ from vlb.leaks.contract import (
     TOO_FEW,
     Case,
     LeakRow,
+    LeakTest,
 )
 from vlb.leaks.held_out import SealedHalf, SecondDraw
 from vlb.leaks.order import OptionOrder
@@ -37,16 +38,22 @@ def leak_rows(cases: Sequence[Case]) -> list[LeakRow]:
 
     Each model's first row decides: it has the strongest verdict.
     """
+    plans = [(case, _tests_for(case)) for case in cases]
+    results = {}
+    for test in TESTS.values():
+        suited = [
+            replace(case, level=case.level / (len(cases) * len(tests)))
+            for case, tests in plans
+            if test in tests
+        ]
+        results[test] = iter(test.run_all(suited))
     rows, if_significant = [], []
-    for case in cases:
-        tests = [test for test in TESTS.values() if test.suits(case)]
-        note = _NOTHING_TO_TEST
-        if case.suspect.lacks_further:
-            tests, note = [test for test in tests if not test.asks_further], _NOT_SAVED
+    for case, tests in plans:
         for test in tests:
-            rows.append(test.run(replace(case, level=case.level / (len(cases) * len(tests)))))
+            rows.append(next(results[test]))
             if_significant.append(EVIDENCE if test.is_exact(case) else SUSPICIOUS)
         if not tests:
+            note = _NOT_SAVED if case.suspect.lacks_further else _NOTHING_TO_TEST
             rows.append(LeakRow(case.model, case.suspect.name, verdict=NO_TEST, note=note))
             if_significant.append(NO_TEST)
     judged = [
@@ -58,6 +65,11 @@ def leak_rows(cases: Sequence[Case]) -> list[LeakRow]:
         strongest, *others = sorted(own, key=_weakness)
         ordered += [replace(strongest, edit=DECIDES), *others]
     return ordered
+
+
+def _tests_for(case: Case) -> list[LeakTest]:
+    suited = (test for test in TESTS.values() if test.suits(case))
+    return [test for test in suited if not (test.asks_further and case.suspect.lacks_further)]
 
 
 def _verdict(p: float | None, if_significant: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
+import pyarrow.json
 import pyarrow.parquet as pq
 
 from vlb.errors import VlbError
@@ -73,7 +74,19 @@ def _rows(benchmark: str, outcomes: ByModel) -> Iterator[tuple[object, ...]]:
 def _batches(benchmark: str, outcomes: ByModel) -> Iterator[pa.RecordBatch]:
     rows = _rows(benchmark, outcomes)
     while batch := list(islice(rows, _BATCH_SIZE)):
-        yield pa.record_batch(list(zip(*batch, strict=True)), schema=SCHEMA)
+        yield _as_batch(batch)
+
+
+def _as_batch(rows: Iterable[tuple[object, ...]]) -> pa.RecordBatch:
+    """Goes by way of JSON, as pyarrow imports all of pandas before it converts a Python list."""
+    data = json.dumps(dict(zip(SCHEMA.names, zip(*rows, strict=True), strict=True))).encode()
+    lists = pa.schema({column.name: pa.list_(column.type) for column in SCHEMA})
+    table = pyarrow.json.read_json(
+        pa.BufferReader(data),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+        pyarrow.json.ParseOptions(explicit_schema=lists),
+    )
+    return pa.RecordBatch.from_arrays([each.chunk(0).values for each in table], schema=SCHEMA)
 
 
 def _as_frame(table: pa.Table) -> "pd.DataFrame":

@@ -8,7 +8,6 @@ import numpy as np
 
 from vlb.errors import VlbError
 from vlb.records import GRADES
-from vlb.registry import BENCHMARKS
 from vlb.scoring.estimates import Estimate, Flags, lacks_too_many, mean_over_seeds
 from vlb.scoring.items import Item, Said
 from vlb.scoring.levels import level_50_rows
@@ -50,12 +49,8 @@ class Row:
 
 
 class Scorer:
-    def __init__(
-        self, benchmark: str, rules: Rules | str, parser: str, samples: Sequence[Item]
-    ) -> None:
-        """`rules` may be a protocol's name."""
-        self.benchmark = benchmark
-        self.rules: Rules = BENCHMARKS[rules] if isinstance(rules, str) else rules
+    def __init__(self, benchmark: str, rules: Rules, parser: str, samples: Sequence[Item]) -> None:
+        self.benchmark, self.rules = benchmark, rules
         self._is_official = parser == "official"
         if self._is_official and (reason := self.rules.why_not_official(samples)):
             raise VlbError(f"'{benchmark}': {reason}; use the parser 'careful'")

@@ -40,13 +40,13 @@ class Normalised:
 
 @contextmanager
 def _opened(data: bytes) -> Iterator[Image.Image]:
+    """Yields the image with only its header read. Any damage met while decoding is reported."""
     too_large = VlbError(f"the image has more than {MAX_PIXELS:,} pixels, which is the limit")
     try:
         with warnings.catch_warnings(action="ignore"):
             image = Image.open(io.BytesIO(data), formats=FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
-            image.load()
             yield image
     except Image.DecompressionBombError:
         raise too_large from None
@@ -59,10 +59,16 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
 def normalise(data: bytes) -> Normalised:
     """Keep a plain RGB JPEG or PNG byte for byte, and turn anything else into such a PNG."""
     with _opened(data) as image:
+        if image.format == "JPEG" and image.mode == "RGB" and _turn_of(image) is None:
+            size = image.size
+            # Decoding it at an eighth of its size finds the same damage sooner.
+            image.draft("RGB", (1, 1))
+            image.load()
+            return Normalised(data, size, None)
+        image.load()
         turn = _turn_of(image)
         plain_png = image.format == "PNG" and data[24] == 8 and not getattr(image, "is_animated", 0)
-        is_plain = image.mode == "RGB" and not image.has_transparency_data and turn is None
-        if is_plain and (image.format == "JPEG" or plain_png):
+        if plain_png and image.mode == "RGB" and not image.has_transparency_data and turn is None:
             return Normalised(data, image.size, None)
         rgb = _to_rgb(image)
         upright = rgb if turn is None else rgb.transpose(turn)
@@ -72,6 +78,7 @@ def normalise(data: bytes) -> Normalised:
 def upright_pixels(data: bytes) -> Pixels:
     """The pixels that `normalise` would keep, for a file that is not to be stored."""
     with _opened(data) as image:
+        image.load()
         turn, rgb = _turn_of(image), _to_rgb(image)
         return np.array(rgb if turn is None else rgb.transpose(turn))
 

@@ -1,6 +1,7 @@
 """What builders and readers produce, and how it becomes a benchmark folder with stored images."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from vlb.benchmarks.annotations.coco import Coco
 from vlb.benchmarks.annotations.scenes import Frame, scene_of
-from vlb.benchmarks.core.parallel import serialised
+from vlb.benchmarks.core.parallel import in_threads, serialised
 from vlb.errors import VlbError
 from vlb.hashing import seeded_order
 from vlb.records import Aggregate, BenchmarkInfo, ImagePart, MatchName, Sample, Scene, by_cluster
@@ -101,7 +102,9 @@ def write_benchmark(
     draft: Draft, folder: Path, workspace: Workspace, frame: Frame
 ) -> BenchmarkInfo:
     """Store the images that the samples use, and tie samples and annotations to them."""
-    hashes, scenes = _store_images(draft, workspace, frame)
+    # The threads that read images would undo each other's filters of warnings.
+    with warnings.catch_warnings(action="ignore"):
+        hashes, scenes = _store_images(draft, workspace, frame)
     renamed = merged_clusters((draft.clusters[name], sha) for name, sha in hashes.items())
     counts = {"samples": 0, "images": len(set(hashes.values()) or draft.clusters)}
 
@@ -137,9 +140,10 @@ def _store_images(
 ) -> tuple[dict[str, str], dict[str, Scene]]:
     annotated = {image.name: image for image in draft.coco.images} if draft.coco else {}
     hashes, scenes, problems = dict(draft.stored), {}, []
-    for file in draft.images(list(draft.clusters)) if draft.images else ():
+    files = draft.images(list(draft.clusters)) if draft.images else ()
+    for file, form in in_threads(lambda file: stored_form(file.data, workspace), files):
         try:
-            stored = stored_form(file.data, workspace)
+            stored = form.result()
         except VlbError as error:
             problems.append(f"{file.where}: {error}")
             continue

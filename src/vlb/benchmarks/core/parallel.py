@@ -1,10 +1,11 @@
-"""Spreading a large build's samples over the machine's cores."""
+"""Spreading a benchmark's samples and images over the machine's cores."""
 
 import multiprocessing
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Generic, TypeVar
@@ -29,6 +30,22 @@ class LazySamples(Generic[T]):
         return (sample for item in self.items for sample in self.expand(item))
 
 
+def _workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(cores or 1, _MOST_WORKERS)
+
+
+def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, Future[R]]]:
+    """Yields each item in order with its coming result. Only a few are read ahead."""
+    workers, pending = _workers(), deque[tuple[T, Future[R]]]()
+    with ThreadPoolExecutor(workers) as pool:
+        for item in items:
+            pending.append((item, pool.submit(function, item)))
+            if len(pending) > 2 * workers:
+                yield pending.popleft()
+        yield from pending
+
+
 def _in_worker(position: int) -> Any:
     return _inherited[-1](position)
 
@@ -38,10 +55,9 @@ def mapped(function: Callable[[T], R], items: Sequence[T], chunk: int) -> Iterat
     if len(items) < _CHUNKS_WORTH_SHARING * chunk or sys.platform != "linux":
         yield from map(function, items)
         return
-    workers = min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
     _inherited.append(lambda position: function(items[position]))
     try:
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+        with ProcessPoolExecutor(_workers(), multiprocessing.get_context("fork")) as pool:
             yield from pool.map(_in_worker, range(len(items)), chunksize=chunk)
     finally:
         _inherited.pop()

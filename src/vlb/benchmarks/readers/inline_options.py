@@ -18,7 +18,7 @@ _LABELS = tuple(
         r"(?<![A-Za-z0-9])([A-Z])[、．：]",
     )
 )
-_HEADING = re.compile(r"(?:^|(?<=\s))(?:options|choices|选项)[:：]?$", re.IGNORECASE)
+_HEADING = re.compile(r"(?:options|choices|选项)[:：]?", re.IGNORECASE)
 
 
 class InlineOptions(NamedTuple):
@@ -49,7 +49,10 @@ def _split(question: str, labels: list[re.Match[str]]) -> InlineOptions | None:
     # Where other options take several lines, the last may too.
     last, _, closing = (rest, "", "") if any("\n" in t for t in texts) else rest.partition("\n")
     options = [*(text.removesuffix(",").removesuffix(";") for text in texts), last.strip()]
-    stem, has_heading = _HEADING.subn("", question[: labels[0].start()].rstrip())
+    stem = question[: labels[0].start()].rstrip()
+    last_word = stem.rsplit(maxsplit=1)[-1] if stem else ""
+    if has_heading := _HEADING.fullmatch(last_word):
+        stem = stem.removesuffix(last_word)
     # Without a heading, labels with nothing between them are prose: 'Of (A), (B) and (C), …'.
     are_options = sum(map(bool, options)) >= (2 if has_heading else len(options))
     return InlineOptions(stem.rstrip(), options, closing.strip()) if are_options else None

@@ -23,6 +23,11 @@ from vlb.workflow.outcome import PARTIAL_REPORT_HINT, findings_and_report
 
 _INTERRUPTED = 128 + signal.SIGINT
 _SECONDS_BETWEEN_POLLS = 0.5
+# As `-m snakemake`, which spends a sixth of its start in searching its imports for garbage.
+_SNAKEMAKE = (
+    "import gc, runpy; gc.set_threshold(200_000); "
+    "runpy.run_module('snakemake', run_name='__main__', alter_sys=True)"
+)
 
 
 def workflow_arguments(config: Path) -> list[str]:
@@ -113,7 +118,7 @@ def _follow_up(options: Options, *arguments: str) -> Watcher:
 
 
 def _run(arguments: Sequence[str], watcher: Watcher, stdout: IO[str] | int | None) -> None:
-    command = [sys.executable, "-P", "-m", "snakemake", *arguments]
+    command = [sys.executable, "-P", "-c", _SNAKEMAKE, *arguments]
     process = subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE
     )

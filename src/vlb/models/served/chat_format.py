@@ -6,9 +6,8 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import httpx2
 import numpy as np
 
 from vlb.config.models import TOKEN_LIMIT_FIELDS, Served
@@ -26,6 +25,9 @@ from vlb.models.requests import (
 from vlb.models.served.chat_stream import is_stream, joined_stream, text_in
 from vlb.store.images import ImageStore
 from vlb.store.pixels import encode_png, is_png
+
+if TYPE_CHECKING:
+    import httpx2
 
 CLIENT_VERSION = 1
 """Stored with each reply, so that those which a mended fault had spoilt can be asked again."""
@@ -122,7 +124,7 @@ def _data_url(data: bytes) -> str:
     )
 
 
-def read_response(request: Request, response: httpx2.Response) -> Reply | Fault:
+def read_response(request: Request, response: "httpx2.Response") -> Reply | Fault:
     try:
         body = response.json()
     except ValueError:
@@ -131,7 +133,7 @@ def read_response(request: Request, response: httpx2.Response) -> Reply | Fault:
         return _status_fault(response.status_code, body)
     try:
         return _read_completion(request, joined_stream(response) if is_stream(response) else body)
-    except (LookupError, TypeError, AttributeError, ValueError, httpx2.SSEError):
+    except (LookupError, TypeError, AttributeError, ValueError):
         return Fault("did not send a chat completion", _words_in(str(body)))
 
 

@@ -1,24 +1,32 @@
 """Joins a streamed chat completion into the form of one that was sent whole."""
 
 from collections import defaultdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import httpx2
+if TYPE_CHECKING:
+    import httpx2
 
 _END = "[DONE]"
 _TEXT_FIELDS = ("content", "reasoning_content", "reasoning", "refusal")
 
 
-def is_stream(response: httpx2.Response) -> bool:
+def is_stream(response: "httpx2.Response") -> bool:
     return response.headers.get("Content-Type", "").startswith("text/event-stream")
 
 
-def joined_stream(response: httpx2.Response) -> dict[str, Any]:
+def joined_stream(response: "httpx2.Response") -> dict[str, Any]:
+    """Raises ValueError if the stream is malformed."""
+    # Every job imports this module, and most send no request.
+    import httpx2
+
     completion: dict[str, Any] = {}
     message: dict[str, str] = defaultdict(str)
     logprobs: list[Any] = []
     reason = None
-    events = (each for each in httpx2.EventSource(response) if each.data not in ("", _END))
+    try:
+        events = [each for each in httpx2.EventSource(response) if each.data not in ("", _END)]
+    except httpx2.SSEError as error:
+        raise ValueError(str(error)) from None
     for event in events:
         chunk: Any = event.json()
         choice = (chunk.get("choices") or [{}])[0]

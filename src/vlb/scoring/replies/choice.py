@@ -55,6 +55,11 @@ _DOUBT = re.compile(
     r"\b(?:not|incorrect|wrong|least|unlikely|too|worst|eliminated?|ruled? out|if(?! i | we ))\b"
     r"|n't|不|错"
 )
+_REJECTION = re.compile(r"(?:is ?)?(?:not?|n't|incorrect|wrong)\b")
+# Chinese has no spaces between words, so only Latin letters and digits continue one.
+_IN_A_WORD = r"[0-9a-zà-ž_/√π^-]"
+_WORD_START = re.compile(rf"(?<!{_IN_A_WORD})(?<!\d[.,])")
+_WORD_END = re.compile(rf"(?!{_IN_A_WORD}|[.,]\d)")
 
 
 def read_choice(
@@ -195,9 +200,7 @@ class _Reader:
             # A walk-through lists each option equally often.
             if line == sentence and listed and listed != [start[1]]:
                 return set()
-            option = re.escape(self._options.get(start[1], ""))
-            rejection = rf"(?:{option}[ :,(-]*+|(?=is))(?:is ?)?(?:not?|n't|incorrect|wrong)\b"
-            is_rejected = re.match(rejection, bare(line[start.end() :])) and option
+            is_rejected = _rejects(bare(line[start.end() :]), self._options.get(start[1], ""))
             return set(LETTERS) if is_rejected else self._leading(line) or {start[1]}
         mentions = self._mentions(sentence)
         aside = _ASIDE.search(sentence, mentions[0].end()) if mentions else None
@@ -265,10 +268,19 @@ def _concludes(sentence: str) -> bool:
     )
 
 
-def _holds(whole: str, part: str) -> bool:
-    if part not in whole:
+def _rejects(text: str, option: str) -> bool:
+    """Whether the text after a letter says 'is wrong' or the like, with or without the option."""
+    if not option:
         return False
-    # Chinese has no spaces between words, so only Latin letters and digits continue one.
-    edge = r"[0-9a-zà-ž_/√π^-]"
-    pattern = rf"(?<!{edge})(?<!\d[.,]){re.escape(part)}(?!{edge}|[.,]\d)"
-    return re.search(pattern, whole) is not None
+    if text.startswith(option) and _REJECTION.match(text.removeprefix(option).lstrip(" :,(-")):
+        return True
+    return text.startswith("is") and _REJECTION.match(text) is not None
+
+
+def _holds(whole: str, part: str) -> bool:
+    """Whether `part` is in it as whole words. A pattern for each part would be slow to compile."""
+    start = -1
+    while (start := whole.find(part, start + 1)) >= 0:
+        if _WORD_START.match(whole, start) and _WORD_END.match(whole, start + len(part)):
+            return True
+    return False

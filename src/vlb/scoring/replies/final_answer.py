@@ -56,7 +56,8 @@ _ANNOUNCEMENT = re.compile(
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_ANY_ANNOUNCEMENT = re.compile("answer|option|choice|match|答|选")
+# Every announcement has a keyword within its first characters, so the slow search starts there.
+_KEYWORD, _LONGEST_LEAD = re.compile("(?i:answer|option|choice|match)|答|选"), 24
 # Said just before an announcement, these show that the model does not stand by it.
 _NOT_MEANT = re.compile(
     r"(?:\b(?:least(?: \w+)?|wrong|incorrect|worst|other|another|each|every|this|that|which|no"
@@ -156,8 +157,9 @@ def _claims(text: str) -> list[Announcement]:
             Announcement(box.start(), box[1].strip(), is_box=True)
             for box in deque(_BOX.finditer(text), maxlen=_MOST_CLAIMS)
         ]
-    if _ANY_ANNOUNCEMENT.search(text.lower()):
-        for match in deque(_ANNOUNCEMENT.finditer(text), maxlen=_MOST_CLAIMS):
+    if keyword := _KEYWORD.search(text):
+        earliest = max(0, keyword.start() - _LONGEST_LEAD)
+        for match in deque(_ANNOUNCEMENT.finditer(text, earliest), maxlen=_MOST_CLAIMS):
             is_label = match["label"] is not None
             if is_label or not _NOT_MEANT.search(text[max(0, match.start() - 80) : match.start()]):
                 said = _LEAD_IN.sub("", text[match.end() :], count=1)[:_LONGEST_CLAIM]
