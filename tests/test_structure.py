@@ -69,6 +69,15 @@ def test_a_job_starts_without_the_slow_libraries():
     assert imported & slow == set()
 
 
+def test_scoring_needs_neither_pandas_nor_a_client():
+    script = (
+        "import sys, vlb.workflow.stages.scores, vlb.scoring.answers as a;"
+        "a._as_batch([[None] * len(a.SCHEMA)]); print(*sys.modules)"
+    )
+    imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert imported & {"httpx2", "pandas"} == set()
+
+
 def test_a_plug_in_s_step_does_not_excuse_an_editor_that_paints_outside_its_mask(
     shapes, workspace, server, monkeypatch
 ):

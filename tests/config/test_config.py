@@ -135,6 +135,22 @@ def test_the_limits_hold_before_snakemake_reads_the_config(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("text", "cause", "starts_snakemake"),
+    [
+        ("__use_yte__: true\nbenchmarks: ?1 + 1", "__use_yte__: unknown key", False),
+        ("benchmarks: {b: {format: cvs}}", "benchmarks.b.format: unknown value", True),
+    ],
+)
+def test_a_run_names_a_config_s_fault_once(tmp_path, text, cause, starts_snakemake):
+    (tmp_path / "c.yaml").write_text(text)
+    command = [sys.executable, "-m", "vlb", "run", "c.yaml"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert done.stderr.startswith(f"error: c.yaml: {cause}")
+    assert (tmp_path / ".snakemake").exists() == starts_snakemake
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("revision: 2025-13-01", "line 1: this is no valid timestamp"),

@@ -83,6 +83,20 @@ def test_a_model_that_has_grown_weaker_since_its_first_replies_is_not_accused():
     assert (row.verdict, row.observed < 0.8) == ("no evidence", True)
 
 
+def test_a_model_s_row_is_the_same_whichever_models_are_tested_with_it():
+    questions = quiz()
+    models = {
+        "honest": likes_a,
+        "lacks_one": lambda item: Said("", "error") if item.id == "7" else likes_a(item),
+        "leaked": memoriser(questions, every=9),
+        "silent": lambda item: Said("", "error"),
+    }
+    together = [(row.p, row.ci_low, row.missing) for row in rows_of(questions, **models)]
+    alone = [row for reply in models.values() for row in rows_of(questions, m=reply)]
+    assert together == [(row.p, row.ci_low, row.missing) for row in alone]
+    assert len(set(together)) == len(models)
+
+
 def test_a_hard_subset_that_is_rich_in_the_favourite_letter_is_no_leak():
     hard = [each.model_copy(update={"subset": "hard"}) for each in quiz(0.9, size=2 * SIZE)[SIZE:]]
     [row] = rows_of(

@@ -12,6 +12,7 @@ from vlb.records import History
 from vlb.registry import BENCHMARKS
 from vlb.scoring.answers import answers_frame, parquet_writer
 from vlb.scoring.items import Said, items_of
+from vlb.scoring.metrics import Outcome
 from vlb.scoring.outcomes import OutcomeTable
 from vlb.scoring.table import Scorer
 
@@ -134,6 +135,15 @@ def test_several_references_are_a_json_list():
     (item,) = items_of([sample("Which brand?", kind="open", answers=["café", "cafe"])])
     outcome = Scorer("b", BENCHMARKS["textvqa"], "careful", [item]).outcome(item, Said("cafe"))
     assert list(answers_frame("b", {"m": [outcome]}).reference) == ['["café", "cafe"]']
+
+
+@pytest.mark.parametrize(
+    "reply", ["", "null", "2024-01-01", 'a\n"b"\\\0\u2028 猫🐈', "x" * 2**21], ids=len
+)
+def test_a_reply_and_its_credit_are_kept_exactly(reply):
+    (item,) = items_of([sample("Which brand?", kind="open", answers=["cafe"])])
+    frame = answers_frame("b", {"m": [Outcome(item, "ok", None, None, 1 / 3, reply=reply)]})
+    assert (list(frame.reply), list(frame.credit)) == ([reply], [1 / 3])
 
 
 def test_the_official_figure_is_given_only_where_it_differs(pope):

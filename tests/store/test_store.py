@@ -66,6 +66,7 @@ def test_bad_images_are_refused_by_cause():
     for file, cause in (
         (b"text", "not an image"),
         (whole[:900], "damaged"),
+        (saved(Image.effect_noise((64, 64), 50).convert("RGB"), "JPEG")[:-200], "damaged"),
         (huge, "80,000,000 pixels"),
     ):
         with pytest.raises(VlbError, match=cause):

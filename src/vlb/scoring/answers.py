@@ -34,7 +34,7 @@ SCHEMA = pa.schema(
         "status": pa.string(),
     }
 )
-_BATCH_SIZE = 10_000
+_BATCH_SIZE = 2_000
 
 ByModel = Mapping[str, Iterable[Outcome]]
 
@@ -79,7 +79,8 @@ def _batches(benchmark: str, outcomes: ByModel) -> Iterator[pa.RecordBatch]:
 
 def _as_batch(rows: Iterable[tuple[object, ...]]) -> pa.RecordBatch:
     """Goes by way of JSON, as pyarrow imports all of pandas before it converts a Python list."""
-    data = json.dumps(dict(zip(SCHEMA.names, zip(*rows, strict=True), strict=True))).encode()
+    columns = dict(zip(SCHEMA.names, zip(*rows, strict=True), strict=True))
+    data = json.dumps(columns, ensure_ascii=False).encode()
     lists = pa.schema({column.name: pa.list_(column.type) for column in SCHEMA})
     table = pyarrow.json.read_json(
         pa.BufferReader(data),

@@ -4,6 +4,7 @@ import gc
 import re
 import shutil
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -90,7 +91,9 @@ def _config(files: list[Path], merged: dict[str, Any]) -> Config:
     for file in files:
         read_yaml(file)
     if files:
-        return load_config(files[0], merged)
+        # Snakemake has made the path absolute, and messages should name it as the user did.
+        path, here = files[0], Path.cwd()
+        return load_config(path.relative_to(here) if path.is_relative_to(here) else path, merged)
     if "benchmarks" in merged:
         return validate(Config, merged)
     demo = layout.workflow_root() / "config" / "config.yaml"
@@ -203,6 +206,10 @@ class Study(Needs):
             print(f"warning: {caveat}", file=sys.stderr)
 
     def after_success(self) -> None:
+        # Snakemake would idle for a second, until its timer for scheduling more jobs has run out.
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
         if self._has_written(layout.SUMMARY):
             print(findings_and_report(Path()))
         elif self._has_written(partial_report := layout.partial(layout.REPORT)):
