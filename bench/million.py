@@ -40,7 +40,8 @@ def run_stage(folder, stage, *settings, **wildcards):
     job = subprocess.Popen([*study.launcher, stage, *values, *spec, os.devnull])
     _, status, usage = os.wait4(job.pid, 0)
     assert status == 0
-    print(f"{stage}: {time.monotonic() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MB")
+    seconds, cpu_seconds = time.monotonic() - started, usage.ru_utime + usage.ru_stime
+    print(f"{stage}: {seconds:.1f} s, {cpu_seconds:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB")
 
 
 def apart(function, *arguments):
