@@ -1,14 +1,14 @@
 """The table of answers: one row for each model and question, from the outcomes that are scored."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.json
 import pyarrow.parquet as pq
 
 from vlb.errors import VlbError
@@ -34,7 +34,7 @@ SCHEMA = pa.schema(
         "status": pa.string(),
     }
 )
-_BATCH_SIZE = 2_000
+_BATCH_SIZE = 10_000
 
 ByModel = Mapping[str, Iterable[Outcome]]
 
@@ -78,16 +78,22 @@ def _batches(benchmark: str, outcomes: ByModel) -> Iterator[pa.RecordBatch]:
 
 
 def _as_batch(rows: Iterable[tuple[object, ...]]) -> pa.RecordBatch:
-    """Goes by way of JSON, as pyarrow imports all of pandas before it converts a Python list."""
-    columns = dict(zip(SCHEMA.names, zip(*rows, strict=True), strict=True))
-    data = json.dumps(columns, ensure_ascii=False).encode()
-    lists = pa.schema({column.name: pa.list_(column.type) for column in SCHEMA})
-    table = pyarrow.json.read_json(
-        pa.BufferReader(data),
-        pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
-        pyarrow.json.ParseOptions(explicit_schema=lists),
-    )
-    return pa.RecordBatch.from_arrays([each.chunk(0).values for each in table], schema=SCHEMA)
+    columns = list(map(_as_array, zip(*rows, strict=True), SCHEMA.types))
+    batch = pa.RecordBatch.from_arrays(columns, schema=SCHEMA)
+    batch.validate()
+    return batch
+
+
+def _as_array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
+    """Does the work of `pa.array`, whose import of pandas would be a third of a small job."""
+    buffers: list[object] = [np.packbits([v is not None for v in values], bitorder="little")]
+    if kind == pa.string():
+        texts = [(value or "").encode() for value in values]
+        buffers += [np.cumsum([0, *map(len, texts)], dtype=np.int32), b"".join(texts)]
+    else:
+        dtype = np.int64 if kind == pa.int64() else np.float64
+        buffers.append(np.array([value or 0 for value in values], dtype))
+    return pa.Array.from_buffers(kind, len(values), list(map(pa.py_buffer, buffers)))
 
 
 def _as_frame(table: pa.Table) -> "pd.DataFrame":
