@@ -21,7 +21,9 @@ from vlb.leaks.recall import Recall
 from vlb.records import Sample
 from vlb.scoring.paired import holm, is_significant
 
-TESTS = {test.name: test for test in (SealedHalf(), SecondDraw(), OptionOrder(), Recall())}
+TESTS: dict[str, LeakTest] = {
+    test.name: test for test in (SealedHalf(), SecondDraw(), OptionOrder(), Recall())
+}
 _STRONGEST_FIRST = (EVIDENCE, SUSPICIOUS, NO_EVIDENCE, TOO_FEW, NO_TEST)
 _NOTHING_TO_TEST = "its questions have no options to reorder, and answers that can be guessed"
 _NOT_SAVED = "its saved replies do not include the further questions that a test asks"

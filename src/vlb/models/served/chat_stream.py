@@ -25,8 +25,8 @@ def joined_stream(response: "httpx2.Response") -> dict[str, Any]:
     reason = None
     try:
         events = [each for each in httpx2.EventSource(response) if each.data not in ("", _END)]
-    except httpx2.SSEError as error:
-        raise ValueError(str(error)) from None
+    except httpx2.SSEError as fault:
+        raise ValueError(str(fault)) from None
     for event in events:
         chunk: Any = event.json()
         choice = (chunk.get("choices") or [{}])[0]
