@@ -33,8 +33,7 @@ def main():
         exact, rounded = (answers[answers.model == dtype].set_index("id") for dtype in TYPES)
         changed = {key: int((exact[key] != rounded[key]).sum()) for key in ("reply", "credit")}
         print(f"{name}: of {len(exact)} questions, these differ: {changed}")
-    comparisons = pd.read_csv(results / "comparisons.csv")
-    print(comparisons[comparisons.metric.str.contains("accuracy")].to_string())
+    print(pd.read_csv(results / "comparisons.csv").to_string())
 
 
 if __name__ == "__main__":

@@ -92,6 +92,9 @@ def test_the_study_covers_every_stage_and_operator(study):
 def test_a_job_opens_only_the_files_that_its_rule_names(study):
     def is_named(path, job):
         is_image = path.startswith("results/images/") and "/markers/" not in path
+        # The study's type on the CPU is written once, and never changes.
+        if path == "resources/models/cpu_dtype":
+            return True
         # A file is written under another name, and then moved.
         named = (*job.inputs, *job.outputs)
         return (

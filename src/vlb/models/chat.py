@@ -109,7 +109,8 @@ class Chat:
     def _ask_backend(self, requests: list[Request]) -> dict[Request, Reply]:
         groups = list(group_by(requests, lambda request: request.lead).values())
         log.info("%s: %d new requests", self.name, len(requests))
-        client, replies = self.client(), {}
+        client = self.client()
+        replies: dict[Request, Reply] = {}
         progress = Progress(len(requests), self.name)
         progress.show()
         for batch in client.answer(groups):

@@ -1,13 +1,12 @@
 """The table of answers: one row for each model and question, from the outcomes that are scored."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -74,26 +73,7 @@ def _rows(benchmark: str, outcomes: ByModel) -> Iterator[tuple[object, ...]]:
 def _batches(benchmark: str, outcomes: ByModel) -> Iterator[pa.RecordBatch]:
     rows = _rows(benchmark, outcomes)
     while batch := list(islice(rows, _BATCH_SIZE)):
-        yield _as_batch(batch)
-
-
-def _as_batch(rows: Iterable[tuple[object, ...]]) -> pa.RecordBatch:
-    columns = list(map(_as_array, zip(*rows, strict=True), SCHEMA.types))
-    batch = pa.RecordBatch.from_arrays(columns, schema=SCHEMA)
-    batch.validate()
-    return batch
-
-
-def _as_array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
-    """Does the work of `pa.array`, whose import of pandas would be a third of a small job."""
-    buffers: list[object] = [np.packbits([v is not None for v in values], bitorder="little")]
-    if kind == pa.string():
-        texts = [(value or "").encode() for value in values]
-        buffers += [np.cumsum([0, *map(len, texts)], dtype=np.int32), b"".join(texts)]
-    else:
-        dtype = np.int64 if kind == pa.int64() else np.float64
-        buffers.append(np.array([value or 0 for value in values], dtype))
-    return pa.Array.from_buffers(kind, len(values), list(map(pa.py_buffer, buffers)))
+        yield pa.record_batch(list(zip(*batch, strict=True)), schema=SCHEMA)
 
 
 def _as_frame(table: pa.Table) -> "pd.DataFrame":
