@@ -9,8 +9,10 @@ from support.samples import sample
 from vlb import api
 from vlb.recipes import Recipe
 from vlb.records import History
+from vlb.registry import BENCHMARKS
 from vlb.scoring.answers import answers_frame, parquet_writer
 from vlb.scoring.items import Said, items_of
+from vlb.scoring.metrics import Outcome
 from vlb.scoring.outcomes import OutcomeTable
 from vlb.scoring.table import Scorer
 
@@ -119,7 +121,7 @@ def test_a_study_s_table_keeps_fallbacks_but_no_recipe_that_made_nothing(tmp_pat
     samples += [variant("a", "L4", "accepted"), variant("b", "L4", "fallback")]
     samples += [variant("a", "V1", "fallback"), variant("b", "V1", "fallback")]
     items, recipes = list(items_of(samples)), [Recipe.parse("L4"), Recipe.parse("V1")]
-    scorer = Scorer("b", "pope", "careful", items)
+    scorer = Scorer("b", BENCHMARKS["pope"], "careful", items)
     table = OutcomeTable.of(scorer, items, {"m": [Said("Yes")] * 6}, recipes, [3])
     with parquet_writer(tmp_path / "answers.parquet") as add:
         add("b", {"m": table.of_every_variant("m")})
@@ -131,8 +133,17 @@ def test_a_study_s_table_keeps_fallbacks_but_no_recipe_that_made_nothing(tmp_pat
 
 def test_several_references_are_a_json_list():
     (item,) = items_of([sample("Which brand?", kind="open", answers=["café", "cafe"])])
-    outcome = Scorer("b", "textvqa", "careful", [item]).outcome(item, Said("cafe"))
+    outcome = Scorer("b", BENCHMARKS["textvqa"], "careful", [item]).outcome(item, Said("cafe"))
     assert list(answers_frame("b", {"m": [outcome]}).reference) == ['["café", "cafe"]']
+
+
+@pytest.mark.parametrize(
+    "reply", ["", "null", "2024-01-01", 'a\n"b"\\\0\u2028 猫🐈', "x" * 2**21], ids=len
+)
+def test_a_reply_and_its_credit_are_kept_exactly(reply):
+    (item,) = items_of([sample("Which brand?", kind="open", answers=["cafe"])])
+    frame = answers_frame("b", {"m": [Outcome(item, "ok", None, None, 1 / 3, reply=reply)]})
+    assert (list(frame.reply), list(frame.credit)) == ([reply], [1 / 3])
 
 
 def test_the_official_figure_is_given_only_where_it_differs(pope):

@@ -92,6 +92,9 @@ def test_the_study_covers_every_stage_and_operator(study):
 def test_a_job_opens_only_the_files_that_its_rule_names(study):
     def is_named(path, job):
         is_image = path.startswith("results/images/") and "/markers/" not in path
+        # The study's type on the CPU is written once, and never changes.
+        if path == "resources/models/cpu_dtype":
+            return True
         # A file is written under another name, and then moved.
         named = (*job.inputs, *job.outputs)
         return (
@@ -349,7 +352,7 @@ def test_every_protocol_s_scores_change_only_with_the_version_of_score():
             items = list(items_of(samples))
             if parser == "official" and BENCHMARKS[protocol].why_not_official(items):
                 continue
-            scorer = Scorer("b", protocol, parser, items)
+            scorer = Scorer("b", BENCHMARKS[protocol], parser, items)
             outcomes = [scorer.outcome(item, said[item.id]) for item in items]
             table = scorer.rows("m", "original", "all", [scorer.summary(outcomes)])
             measured += [(outcome.reading, float(outcome.credit or 0)) for outcome in outcomes]
