@@ -9,7 +9,7 @@ from tabulate import LATEX_ESCAPE_RULES
 
 _MOST_LINES = 36
 # In points: the line of LaTeX's `article`, the gap between columns, and letters of an 8 pt font.
-_LINE, _GAP, _LETTER, _CAPITAL = 345, 6, 4.25, 6.5
+_LINE, _GAP, _NARROW, _LETTER, _CAPITAL = 345, 6, 3.1, 4.4, 6.5
 # Libraries leave out these, which a row takes for options or LaTeX's default font prints wrongly.
 _ESCAPES: dict[str, str] = LATEX_ESCAPE_RULES | {
     **{mark: f"{{{mark}}}" for mark in "[]*"},
@@ -59,7 +59,7 @@ def table(
             yield r"\begin{table*}[htbp]\centering"
             yield rf"\caption{{{escaped(title)}}}\label{{tab:{label}}}"
         yield r"\setlength{\tabcolsep}{3pt}\fontsize{8}{10}\selectfont\vlbtabular"
-        if note:
+        if note and not number:
             yield rf"\par\smallskip\parbox{{\linewidth}}{{{escaped(note)}}}"
         yield r"\end{table*}\fi"
 
@@ -93,6 +93,8 @@ def _width(text: object) -> float:
     def of_character(character: str) -> float:
         if character not in _ESCAPES and not _NEEDS_NO_FONT.match(character):
             return len("[U+0000]") * _LETTER
+        if character in " ().,:;fijlrst":
+            return _NARROW
         return _CAPITAL if character.isupper() or character in "mw%+&#" else _LETTER
 
     return max(sum(map(of_character, line)) for line in str(text).split("\n"))
