@@ -12,6 +12,7 @@ from vlb.language.grammar import indefinite
 from vlb.language.objects import COCO_LABELS
 from vlb.models.editors.cutouts import Cutout
 from vlb.models.embedder import Embedder, cosines
+from vlb.models.weights import uses_bfloat16
 from vlb.progress import log, track
 from vlb.store.masks import box_slices, decode_mask
 from vlb.store.pixels import Pixels
@@ -38,7 +39,8 @@ class Namer:
     """Chooses a cut-out's name among COCO's objects, the given labels and names for nothing."""
 
     def __init__(self, settings: Recogniser, labels: Sequence[str], workspace: Workspace) -> None:
-        self._embedder, self._images = Embedder(settings, workspace), workspace.images
+        bfloat16 = uses_bfloat16(settings.device, workspace.cpu_dtype)
+        self._embedder, self._images = Embedder(settings, workspace, bfloat16), workspace.images
         self._names = sorted({*COCO_LABELS, *labels, *_NOTHING})
         self._texts = self._embedder.texts([f"a photo of {indefinite(n)}" for n in self._names])
 

@@ -10,7 +10,8 @@ from vlb.config.bootstrap import Verification
 from vlb.errors import require
 from vlb.language.objects import lexicon_for
 from vlb.models.detector import Detector
-from vlb.models.weights import checkpoint_of
+from vlb.models.quick_detr import use_bfloat16
+from vlb.models.weights import checkpoint_of, uses_bfloat16
 from vlb.operators.core.cluster import Unit
 from vlb.operators.core.images import EditStep
 from vlb.operators.core.operator import operator_of
@@ -32,7 +33,17 @@ class Witness(Detector):
 
     @cached_property
     def _identity(self) -> list[object]:
-        return [*super()._identity, self._size]
+        return [*super()._identity, self._size, *(["bfloat16"] if self._bfloat16 else [])]
+
+    @cached_property
+    def _config(self) -> Any:
+        return read_json(self._workspace.hub.path(checkpoint_of(self.settings)) / "config.json")
+
+    @cached_property
+    def _bfloat16(self) -> bool:
+        """Only DETR's verdicts in bfloat16 have been compared with those in float32."""
+        is_detr = self._config.get("model_type") == "detr"
+        return is_detr and uses_bfloat16(self.settings.device, self._workspace.cpu_dtype)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
@@ -40,13 +51,14 @@ class Witness(Detector):
         # Some detectors take one fixed size.
         if processor.size.get("shortest_edge"):
             processor = type(processor).from_dict(processor.to_dict() | {"size": self._size})
+        if self._bfloat16:
+            use_bfloat16(model)
         # Convolutions on a CPU are faster in this layout.
         return model.to(memory_format=require("torch", "models").channels_last), processor
 
     @cached_property
     def labels(self) -> list[str]:
-        folder = self._workspace.hub.path(checkpoint_of(self.settings))
-        return [label.lower() for label in read_json(folder / "config.json")["id2label"].values()]
+        return [label.lower() for label in self._config["id2label"].values()]
 
 
 def _common_name(label: str) -> str:

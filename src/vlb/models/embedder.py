@@ -26,9 +26,12 @@ _DEFAULT_WIDTH = 768
 
 
 class Embedder:
-    def __init__(self, settings: Encoder, workspace: Workspace) -> None:
+    def __init__(self, settings: Encoder, workspace: Workspace, bfloat16: bool = False) -> None:
         self._settings = settings
         self._workspace = workspace
+        self._bfloat16 = bfloat16
+        # In bfloat16 a row depends on the size of its batch, and a CPU gains nothing from batches.
+        self._batch = 1 if bfloat16 else BATCH
 
     def images(self, source: str, pictures: Sequence[Pixels]) -> Vectors:
         """Returns a row per picture. `source` is the stored image that they are taken from."""
@@ -41,7 +44,7 @@ class Embedder:
 
     def uncached(self, pictures: Sequence[Pixels]) -> Vectors:
         return np.concatenate(
-            [_pooled(self._embed_images(own)) for own in batches(pictures, BATCH)]
+            [_pooled(self._embed_images(own)) for own in batches(pictures, self._batch)]
         )
 
     def stored(self, hashes: Sequence[str]) -> Vectors:
@@ -74,7 +77,7 @@ class Embedder:
         by_key = dict(zip(keys, items, strict=True))
 
         def run(missing: list[str]) -> list[str]:
-            outputs = (embed([by_key[key] for key in batch]) for batch in batches(missing, BATCH))
+            outputs = (embed([by_key[key] for key in own]) for own in batches(missing, self._batch))
             return [_as_text(row) for output in outputs for row in _pooled(output)]
 
         stored = self._workspace.cache.shelf("embeddings", self.identity, source).fetch(keys, run)
@@ -83,14 +86,16 @@ class Embedder:
     @cached_property
     def identity(self) -> str:
         weights = self._workspace.hub.revision(checkpoint_of(self._settings))
-        return " ".join([weights, *versions.cache_key("embedder")])
+        dtype = ["bfloat16"] if self._bfloat16 else []
+        return " ".join([weights, *versions.cache_key("embedder"), *dtype])
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any, Any]:
         folder = self._workspace.hub.path(checkpoint_of(self._settings))
         with loading(self._settings.model) as transformers:
             device = pick_device(self._settings.device)
-            model = transformers.AutoModel.from_pretrained(folder).to(device)
+            dtype = "bfloat16" if self._bfloat16 else "auto"
+            model = transformers.AutoModel.from_pretrained(folder, dtype=dtype).to(device)
             reads_text = hasattr(model, "get_text_features")
             return (
                 model.eval().requires_grad_(False),
@@ -101,7 +106,7 @@ class Embedder:
     def _embed_images(self, pictures: list[Pixels]) -> Any:
         model, processor, _ = self._loaded
         inputs = processor([Image.fromarray(picture) for picture in pictures], return_tensors="pt")
-        return getattr(model, "get_image_features", model)(**inputs.to(model.device))
+        return getattr(model, "get_image_features", model)(**inputs.to(model.device, model.dtype))
 
     def _embed_texts(self, texts: list[str]) -> Any:
         model, _, tokenizer = self._loaded

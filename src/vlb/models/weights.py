@@ -17,6 +17,7 @@ from vlb.config.bootstrap import (
 from vlb.config.models import ChatModel, Weights
 from vlb.errors import VlbError, first_line, require
 from vlb.models.backend import Resources, backend_of
+from vlb.models.local.startup import reuse_freed_memory, starting_quickly
 from vlb.progress import log
 from vlb.store.hub import Checkpoint
 
@@ -72,6 +73,10 @@ def runs_on_cpu(device: str) -> bool:
     return device == "cpu" or (device == "auto" and (hidden or not has_gpu))
 
 
+def uses_bfloat16(device: str, cpu_dtype: str) -> bool:
+    return cpu_dtype == "bfloat16" and runs_on_cpu(device)
+
+
 def pick_device(wanted: str) -> str:
     has_cuda = require("torch", "models").cuda.is_available()
     if wanted.startswith("cuda") and not has_cuda:
@@ -83,11 +88,13 @@ def pick_device(wanted: str) -> str:
 def loading(source: object) -> Iterator[Any]:
     """Give transformers, with its progress bars off, and word a failure to load as one line."""
     log.info("loading %s", source)
-    transformers = require("transformers", "models")
-    transformers.logging.disable_progress_bar()
-    try:
-        yield transformers
-    except VlbError:
-        raise
-    except Exception as error:  # Each file format's reader has exceptions of its own.
-        raise VlbError(f"cannot load {source}: {first_line(error)}") from None
+    with starting_quickly():
+        transformers = require("transformers", "models")
+        transformers.logging.disable_progress_bar()
+        try:
+            yield transformers
+        except VlbError:
+            raise
+        except Exception as error:  # Each file format's reader has exceptions of its own.
+            raise VlbError(f"cannot load {source}: {first_line(error)}") from None
+    reuse_freed_memory()

@@ -129,7 +129,7 @@ def _unlikeness(first: Cutout, second: Cutout, context: Context) -> float:
 
     def form(cutout: Cutout) -> tuple[float, float]:
         height, width = cutout.mask.size
-        filled = context.remember((_unlikeness, cutout.id), lambda: decode_mask(cutout.mask).mean())
+        filled = context.lasting((_unlikeness, cutout.id), lambda: decode_mask(cutout.mask).mean())
         return height / width, filled
 
     return float(np.abs(np.log(np.divide(form(first), form(second)))).sum())

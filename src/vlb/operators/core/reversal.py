@@ -71,9 +71,10 @@ class Reversal(Paired, ObjectEdit[EditS]):
         sample, label = target
         # Tied to the object, so that the splits which ask the same question share the pictures.
         random = np.random.default_rng(derive_seed(task.seed, task.image, label, task.attempt))
+        question = question_of(sample)
         pair = context.remember(
-            (self.task, task.units, task.seed, task.attempt),
-            lambda: self.plan_pair(task, label, question_of(sample), random, context),
+            (self.task, task.image, label, question, task.unit.dependence, task.seed, task.attempt),
+            lambda: self.plan_pair(task, label, question, random, context),
         )
         if isinstance(pair, Impossible):
             return pair

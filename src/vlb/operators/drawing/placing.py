@@ -12,7 +12,7 @@ from vlb.operators.core.objects import protected_pixels
 from vlb.operators.core.tasks import Context, Task
 from vlb.operators.drawing.contrast import colour_distances
 from vlb.records import Box, Scene, Size
-from vlb.store.masks import box_slices, decode_mask, grow, union
+from vlb.store.masks import box_slices, decode_mask, grow, mask_area, union
 from vlb.store.pixels import Bitmap, Pixels
 
 _SIZES = (0.3, 0.45)
@@ -60,9 +60,7 @@ class Placer:
 
     def stands_out(self, cutout: Cutout, box: Box) -> bool:
         """Whether most of the object differs plainly from what it would cover."""
-        colours, body = self._context.remember(
-            (Placer, cutout.id), lambda: self._thumbnails(cutout)
-        )
+        colours, body = self._context.lasting((Placer, cutout.id), lambda: self._thumbnails(cutout))
         distances = colour_distances(colours, _thumbnail(self._pixels[box_slices(box)]))
         return bool(np.median(distances[body]) >= _LEAST_CONTRAST)
 
@@ -75,9 +73,7 @@ class Placer:
         share = max(_SMALLEST_SIDE, shrink * float(np.clip(cutout.size, *_SIZES)))
         scale = share * min(height, width) / max(cutout.mask.size)
         if least_area:
-            scale = max(
-                scale, np.sqrt(least_area * height * width / decode_mask(cutout.mask).sum())
-            )
+            scale = max(scale, np.sqrt(least_area * height * width / mask_area(cutout.mask)))
         tall, wide = (max(4, round(scale * length)) for length in cutout.mask.size)
         return wide, tall
 
