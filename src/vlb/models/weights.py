@@ -17,7 +17,7 @@ from vlb.config.bootstrap import (
 from vlb.config.models import ChatModel, Weights
 from vlb.errors import VlbError, first_line, require
 from vlb.models.backend import Resources, backend_of
-from vlb.models.local.startup import reuse_freed_memory, starting_quickly
+from vlb.models.local.startup import starting_quickly
 from vlb.progress import log
 from vlb.store.hub import Checkpoint
 
@@ -97,4 +97,3 @@ def loading(source: object) -> Iterator[Any]:
             raise
         except Exception as error:  # Each file format's reader has exceptions of its own.
             raise VlbError(f"cannot load {source}: {first_line(error)}") from None
-    reuse_freed_memory()
