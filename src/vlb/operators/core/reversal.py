@@ -72,8 +72,9 @@ class Reversal(Paired, ObjectEdit[EditS]):
         # Tied to the object, so that the splits which ask the same question share the pictures.
         random = np.random.default_rng(derive_seed(task.seed, task.image, label, task.attempt))
         question = question_of(sample)
+        asked = (task.cluster.name, task.image, label, question, task.unit.dependence)
         pair = context.remember(
-            (self.task, task.image, label, question, task.unit.dependence, task.seed, task.attempt),
+            (self.task, asked, task.seed, task.attempt),
             lambda: self.plan_pair(task, label, question, random, context),
         )
         if isinstance(pair, Impossible):
