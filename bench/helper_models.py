@@ -39,8 +39,8 @@ def study_workspace():
 
 
 def attempts_of(recipe):
-    path = FOLDER / "results/variants/coco" / recipe / "seed0/attempts.jsonl"
-    return list(read_records(path, Attempt))
+    files = sorted(FOLDER.glob("results/work/coco/*/generated-*.jsonl"))
+    return [a for file in files for a in read_records(file, Attempt) if a.recipe == recipe]
 
 
 def measure_time(options):
