@@ -122,7 +122,8 @@ def _ranking(results: Results, ranking: Sequence[Row]) -> Finding:
     score = f"{statistic_name(best)} is {with_interval(best)}"
     score += "" if metric_named(best.metric).higher_is_better else ", where lower is better"
     if leaked := [model for model in results.leaked if model in tied]:
-        score += f", but a leak may have raised {'it' if leaked == tied else f'that of {listing(leaked)}'}"
+        whose = "it" if leaked == tied else f"that of {listing(leaked)}"
+        score += f", but a leak may have raised {whose}"
     elif results.is_at_chance(best.model):
         score += ", but its accuracy is not clearly better than guessing"
     rivals = [row.model for row in results.rank_of.values() if row.rank_low == 1]
