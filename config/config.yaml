@@ -10,7 +10,8 @@ benchmarks:
   drawn:                          # new questions, which no model has seen
     build: drawn
     questions: 96
-    levels: [1, 2, 4, 8]          # of 1 to 10
+    levels: [1, 2, 3, 5]          # of 1 to 10
+    prompt: {max_tokens: 48}      # so small a model may repeat itself without end
     variants: []
   pope:
     build: pope
@@ -27,8 +28,8 @@ benchmarks:
 
 # V1 adds an object, V2 removes one, V3 outpaints. L1 substitutes words, L2 rephrases,
 # L3 adds relevant context and L4 irrelevant context. `paper` stands for the paper's twenty recipes.
-# `blind` drops the images, to show what the text alone gives away.
-variants: [V1, V2, V3, L1, L2, L3, L4, V1+V3+L4, blind]
+# Add `blind` to drop the images, and see what the text alone gives away.
+variants: [V1, V2, V3, L1, L2, L3, L4, V1+V3+L4]
 seeds: [0]                        # each seed makes its own variants
 
 models:

@@ -48,7 +48,7 @@ rule construct:
     resources:
         **stage.resources(),
     params:
-        version=2,
+        version=3,
         producers=versions.PRODUCERS,
         settings=stage.settings(
             specs.source, specs.need_for_images, specs.mirror, specs.corrected_labels

@@ -28,7 +28,7 @@ rule report:
     conda:
         "../envs/core.yaml"
     params:
-        version=2,
+        version=3,
         release=vlb.__version__,
         settings=study.stage("report").settings(specs.whole_config),
         vlb=study.launcher,

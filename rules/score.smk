@@ -54,7 +54,7 @@ rule score:
     conda:
         "../envs/core.yaml"
     params:
-        version=2,
+        version=3,
         settings=study.stage("score").settings(specs.whole_config),
         vlb=study.launcher,
     shell:

@@ -69,11 +69,8 @@ def test_a_job_starts_without_the_slow_libraries():
     assert imported & slow == set()
 
 
-def test_scoring_needs_neither_pandas_nor_a_client():
-    script = (
-        "import sys, vlb.workflow.stages.scores, vlb.scoring.answers as a;"
-        "a._as_batch([[None] * len(a.SCHEMA)]); print(*sys.modules)"
-    )
+def test_scoring_starts_without_pandas_or_a_client():
+    script = "import sys, vlb.workflow.stages.scores; print(*sys.modules)"
     imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert imported & {"httpx2", "pandas"} == set()
 

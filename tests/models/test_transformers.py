@@ -1,5 +1,6 @@
 import json
 import threading
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -67,7 +68,17 @@ def test_a_cpu_answers_few_images_at_a_time_unless_replies_are_long(
         [Request(user(Picture(noise(workspace, seed)), "Why? " * 12), reply_tokens)]
         for seed in range(8)
     ]
-    assert [len(batch) for batch in llava.answer(groups)] == sizes
+    encoded, at_each_reply = batch_sizes(llava._model.model.vision_tower), []
+    for _ in llava.answer(groups):
+        at_each_reply.append(len(encoded))
+    assert list(Counter(at_each_reply).values()) == sizes
+
+
+def test_a_short_reply_does_not_wait_for_a_long_one_in_its_batch(workspace, llava):
+    steps = batch_sizes(llava._model.lm_head)
+    groups = [[Request(user(Picture(noise(workspace, n)), "Why?"), n)] for n in (8, 2)]
+    finished = [(list(replies), len(steps)) for replies in as_on_a_gpu(llava).answer(groups)]
+    assert finished == [(groups[1], 3), (groups[0], 9)]
 
 
 def test_a_study_s_type_on_the_cpu_gives_way_to_a_stated_one_and_keys_the_cache(

@@ -58,6 +58,9 @@ def _script(call):
 def run_study(project, monkeypatch):
     """Runs the study, and returns its jobs."""
     _configure(project)
+    # The stored outputs must not depend on the processor.
+    (project.folder / "resources/models").mkdir(parents=True, exist_ok=True)
+    (project.folder / "resources/models/cpu_dtype").write_text("float32")
     traces = project.folder / "traces"
     traces.mkdir(exist_ok=True)
     (traces / "sitecustomize.py").write_text(_TRACER)

@@ -6,6 +6,8 @@ from vlb.report.advice import Caveat
 from vlb.report.page import Report, by_heading
 from vlb.report.terminal import table_lines, wrapped
 
+_MOST_IN_VIEW = 5
+
 
 def summary_lines(report: Report) -> Iterator[str]:
     yield from table_lines(report.overview)
@@ -16,6 +18,10 @@ def summary_lines(report: Report) -> Iterator[str]:
     if report.caveats:
         yield from ("", "Caveats")
         yield from map(_caveat, report.caveats)
+    # A long summary scrolls out of a terminal, so it ends with what the report opens with.
+    chapter = report.leading
+    if len(report.findings) > _MOST_IN_VIEW and chapter and chapter.lead:
+        yield from ("", wrapped(f"Main result, on {chapter.results.name}: {chapter.lead.text}"))
 
 
 def _caveat(caveat: Caveat) -> str:

@@ -2,7 +2,9 @@
 
 import math
 import operator
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -73,24 +75,31 @@ class LocalClient:
                 yield from self._preparer.prepare(requests, self.shares_prefix, ends_with_images)
 
     def _answer_within_memory(self, bundle: Bundle) -> Iterator[dict[Request, Reply]]:
-        try:
-            replies = self._answer_bundle(bundle)
-        except torch.OutOfMemoryError:
-            # The next try comes after this block, where the traceback still holds the tensors.
-            replies = None
-        if replies is not None:
-            yield replies
-        elif len(bundle) > 1:
-            for half in batches(bundle, math.ceil(len(bundle) / 2)):
-                yield from self._answer_within_memory(half)
-        else:
+        """Yields each part's replies as soon as it has them all."""
+        yield from (part.errors for part in bundle if not part.rows)
+        part_of = {row.request: part for part in bundle for row in part.rows}
+        request_counts = Counter(part_of.values())
+        unfinished: dict[Prepared, dict[Request, Reply]] = {part: {} for part in request_counts}
+        # The next try comes after this block, where the traceback still holds the tensors.
+        with suppress(torch.OutOfMemoryError):
+            for row, reply in self._replies(bundle):
+                part, counted = part_of[row.request], {"prompt_tokens": row.prompt_tokens}
+                unfinished[part][row.request] = reply.model_copy(update=counted)
+                if len(unfinished[part]) == request_counts[part]:
+                    yield part.errors | unfinished.pop(part)
+        if not unfinished:
+            return
+        if len(bundle) == 1:
             raise VlbError(
                 "the GPU ran out of memory on one image's questions; lower 'batch_size', limit "
                 "the image's size in 'processor', or raise 'gpus'"
             )
+        for half in batches(list(unfinished), math.ceil(len(unfinished) / 2)):
+            yield from self._answer_within_memory(half)
 
     @torch.inference_mode()
-    def _answer_bundle(self, bundle: Bundle) -> dict[Request, Reply]:
+    def _replies(self, bundle: Bundle) -> Iterator[tuple[Row, Reply]]:
+        """Yields one row of each request, with its reply."""
         rows = [row for part in bundle for row in part.rows]
         shared = [row for row in rows if row.prefix.is_shared]
         prefixes = list(dict.fromkeys(row.prefix for row in shared))
@@ -99,29 +108,20 @@ class LocalClient:
             *((on_prefixes, batch) for batch in self.batching.batches(shared)),
             *((Plain(self._model), [row]) for row in rows if not row.prefix.is_shared),
         ]
-        replies: dict[Request, Reply] = {}
-        likelihoods: dict[Request, list[float]] = {}
+        likelihoods: dict[Request, dict[int, float]] = defaultdict(dict)
         for runner, batch in work:
             if batch[0].request.continuations:
                 for row, total in zip(batch, _log_likelihoods(runner, batch), strict=True):
-                    empty = [0.0] * len(row.request.continuations)
-                    likelihoods.setdefault(row.request, empty)[row.continuation] = total
+                    totals = likelihoods[row.request]
+                    totals[row.continuation] = total
+                    if len(totals) == len(row.request.continuations):
+                        yield row, Reply(scores=[totals[number] for number in sorted(totals)])
+            elif batch[0].request.options:
+                yield from zip(batch, _choose(runner, batch), strict=True)
             else:
-                answered = _choose if batch[0].request.options else self._generate
-                replies |= zip((row.request for row in batch), answered(runner, batch), strict=True)
-        replies |= {request: Reply(scores=scores) for request, scores in likelihoods.items()}
-        errors = {request: error for part in bundle for request, error in part.errors.items()}
-        return errors | {
-            row.request: replies[row.request].model_copy(
-                update={"prompt_tokens": row.prompt_tokens}
-            )
-            for row in rows
-        }
-
-    def _generate(self, runner: Runner, batch: list[Row]) -> list[Reply]:
-        decodings = [Decoding(row.request, self._vocabulary) for row in batch]
-        runner.generate(batch, decodings)
-        return [decoding.reply() for decoding in decodings]
+                row_of = {Decoding(row.request, self._vocabulary): row for row in batch}
+                for decoding in runner.generate(batch, list(row_of)):
+                    yield row_of[decoding], decoding.reply()
 
 
 def _choose(runner: Runner, batch: list[Row]) -> list[Reply]:

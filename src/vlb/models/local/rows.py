@@ -42,7 +42,7 @@ class Row:
         return self.prefix.length + len(self.tail) + len(self.lead_in) + self.request.max_tokens
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prepared:
     """Requests with one prefix."""
 

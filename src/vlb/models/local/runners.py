@@ -1,7 +1,7 @@
 """Two ways to run rows through a model: in batches on shared prefixes, or each on its own."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -19,7 +19,8 @@ class Runner(Protocol):
     def last_logits(self, rows: Sequence[Row], count: int) -> torch.Tensor:
         """The logits at each tail's last `count` positions: (rows, count, vocabulary)."""
 
-    def generate(self, rows: Sequence[Row], decodings: Sequence[Decoding]) -> None: ...
+    def generate(self, rows: Sequence[Row], decodings: Sequence[Decoding]) -> Iterator[Decoding]:
+        """Yields each decoding as soon as it is done."""
 
 
 @dataclass(frozen=True)
@@ -117,10 +118,11 @@ class SharedPrefixes:
     def last_logits(self, rows: Sequence[Row], count: int) -> torch.Tensor:
         return self._start(rows, count)[1]
 
-    def generate(self, rows: Sequence[Row], decodings: Sequence[Decoding]) -> None:
+    def generate(self, rows: Sequence[Row], decodings: Sequence[Decoding]) -> Iterator[Decoding]:
         batch, logits = self._start(rows, 1)
         while True:
             tokens = [d.pick(row[-1]) for d, row in zip(decodings, logits, strict=True)]
+            yield from (decoding for decoding in decodings if decoding.done)
             going = [row for row, decoding in enumerate(decodings) if not decoding.done]
             if not going:
                 return
@@ -166,9 +168,10 @@ class Plain:
     def last_logits(self, rows: Sequence[Row], count: int) -> torch.Tensor:
         return torch.cat([self._model(**self._inputs(row)).logits[:, -count:] for row in rows])
 
-    def generate(self, rows: Sequence[Row], decodings: Sequence[Decoding]) -> None:
+    def generate(self, rows: Sequence[Row], decodings: Sequence[Decoding]) -> Iterator[Decoding]:
         for row, decoding in zip(rows, decodings, strict=True):
             self._generate(row, decoding)
+            yield decoding
 
     def _generate(self, row: Row, decoding: Decoding) -> None:
         def force(_: Any, logits: torch.Tensor) -> torch.Tensor:
