@@ -188,7 +188,7 @@ def test_planted_copies_are_found_through_the_workflow_with_a_real_encoder(proje
         },
     }
     project.server.script = lambda call: "Yes" if "tabby" in call.text else "No"
-    assert "of the images have a match in web" in project.run()
+    assert "resemble one in the training corpus web" in " ".join(project.run().split())
     for variant in ("original", "L4"):
         found = {
             r["metric"]: float(r["value"])

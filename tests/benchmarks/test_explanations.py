@@ -174,6 +174,13 @@ def test_three_files_are_ranked_and_the_first_is_the_gate_s_baseline(folder, run
         assert CliRunner().invoke(app, arguments).exit_code == status
 
 
+@pytest.mark.parametrize("count", [29, 30])
+def test_the_page_warns_of_very_few_images(folder, run, tmp_path, count):
+    files = run("old.jsonl", count=count), run("new.jsonl", "B", count=count)
+    vlb("compare", folder, *files, "--partial", "--report", tmp_path / "r.html")
+    assert ("There are very few images" in (tmp_path / "r.html").read_text()) == (count < 30)
+
+
 def test_replies_stay_text_in_the_terminal_and_on_the_page(folder, run, tmp_path):
     files = run("old.jsonl"), run("new.jsonl", "<b onclick=x>\x1b]0;title\x07 [red]")
     printed = vlb("compare", folder, *files, "--report", tmp_path / "r.html")

@@ -141,7 +141,7 @@ def test_counterfactuals_are_verified_by_default(scales, operator, before, after
         ({}, "dog", None),
         ({}, "Sofa", None),
         ({}, "dog bowl", "The detector does not know dog bowl."),
-        ({"verify": "none"}, "dog", "Verifying them takes torch"),
+        ({"verify": "none"}, "dog", "check them, install torch"),
     ],
 )
 def test_the_report_says_which_counterfactuals_are_unverified(scales, bootstrap, name, said):

@@ -71,20 +71,22 @@ def test_the_opening_table_has_each_model_on_each_benchmark(rich_results):
     assert rows(table, benchmark="public", model="base")[0]["leak verdict"] == "no evidence"
     assert rows(table, benchmark="control", model="base")[0]["leak verdict"] == "not tested"
     note = rows(table)[0]["table note"]
-    assert "V3+L4 (outpainted, irrelevant context added) on public (100%)" in note
+    assert (
+        "V3+L4 (outpainted, irrelevant context added) on public (100% of questions changed)" in note
+    )
     assert "“No evidence” does not clear the model" in note
 
 
 def test_findings_of_all_benchmarks_are_ranked_together(rich_results):
     said = bullets(rich_results)
     openings = [
-        f"public: {LONG} scores 100.0% on public, and 90.0% (",
+        f"public: {LONG} scores 100.0% on 'public', and 90.0% (",
         "pairs: coin is worse than the baseline, base, by 75.0 points",
         f"public: Under V3 (outpainted), {LONG} is worse than the baseline, base, by 69.6 points",
         "public: coin is not clearly better than guessing.",
         f"public: {LONG}'s F1 falls by 69.6 points",
         f"public: base and {LONG} share first place",
-        "public: base scores 100.0% on public, and 100.0% (",
+        "public: base scores 100.0% on 'public', and 100.0% (",
     ]
     places = [next(i for i, text in enumerate(said) if text.startswith(x)) for x in openings]
     assert (places[0], places) == (0, sorted(places))
@@ -153,17 +155,17 @@ def test_models_that_flip_coins_are_not_ranked_first(small):
 
     (said,) = bullets(small.report(reply, ["heads", "tails"]))
     assert said.startswith("b: No model is clearly better than guessing, so their order means")
-    assert "always giving the best fixed answer would get 50.0%" in said
+    assert "always giving the most common answer would get 50.0%" in said
 
 
-@pytest.mark.parametrize(("unchanged", "caveat"), [(20, None), (30, "smaller: 30% under L2")])
+@pytest.mark.parametrize(("unchanged", "caveat"), [(20, None), (30, "effect: 30% under L2")])
 def test_a_recipe_that_left_many_samples_as_they_were_has_a_caveat(small, unchanged, caveat):
     variants = [
         *as_variants(small.originals[:unchanged], "L2", status="fallback"),
         *as_variants(small.originals[unchanged:], "L2"),
     ]
     results = small.report(lambda _, one: answer(one, True), ["m"], {"L2": variants})
-    caveats = re.findall(r"smaller: \d+% under L2", (results / "report.html").read_text())
+    caveats = re.findall(r"effect: \d+% under L2", (results / "report.html").read_text())
     assert caveats == [caveat] * bool(caveat)
 
 

@@ -52,10 +52,10 @@ def test_it_stands_in_the_opening_table_with_the_share_that_it_changed(study):
     (row,) = rows(study.results / "tables/overview.csv", benchmark="alone")
     assert (row["score"], row["same questions, changed form"]) == ("100", "25")
     summary = " ".join((study.results / "summary.txt").read_text().split())
-    assert "permute (options reordered) on alone (75%)" in summary
-    assert "Memory of a question can survive" in summary
+    assert "permute (options reordered) on alone (75% of questions changed)" in summary
+    assert "a leak may inflate this score" in summary
 
 
 def test_the_opening_table_prefers_it_to_a_harder_recipe_that_changed_more(study):
     note = " ".join((study.results / "tables/overview.md").read_text().split())
-    assert "permute+beside (options reordered, put beside other pictures) on joined (75%)" in note
+    assert "permute+beside (options reordered, put beside other pictures) on joined (75% of" in note

@@ -97,7 +97,7 @@ def test_nothing_is_asked_twice_and_seeds_differ(finished):
 
 def test_the_run_ends_with_the_table_the_caveats_and_the_report(finished):
     assert "warning: The judge 'seer' is also under test" in finished.output
-    assert "only show the flow" in finished.output
+    assert "There are very few images" in finished.output
     assert f"Report: {finished.results / 'report.html'}" in finished.output
     assert "same questions, changed form" in finished.output
 

@@ -64,16 +64,16 @@ class SealedHalf(LeakTest):
 
     def measured(self, row: LeakRow) -> str:
         return (
-            f"{row.model} scores {row.observed:.1%} on {row.suspect}, and {row.leak_free:.1%} "
-            f"({row.leak_free_low:.1%} to {row.leak_free_high:.1%}) on the fresh questions of "
-            f"{row.control}, which is its score without a leak."
+            f"{row.model} scores {row.observed:.1%} on '{row.suspect}', and {row.leak_free:.1%} "
+            f"({row.leak_free_low:.1%} to {row.leak_free_high:.1%}) on the held-out set "
+            f"'{row.control}', which estimates its score without a leak."
         )
 
 
 class SecondDraw(SealedHalf):
     name = "second draw"
-    compares = "one draw with another of the same settings"
-    exact_because = "both sets were drawn in the same way, so only memory explains the gap"
+    compares = "the score with that on questions generated from another seed"
+    exact_because = "both sets come from the same generator, so only memorisation explains the gap"
 
     def suits(self, case: Case) -> bool:
         return case.is_second_draw

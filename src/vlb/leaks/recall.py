@@ -34,7 +34,10 @@ class Hit:
 class Recall(LeakTest):
     name = "open answers"
     asks_further = True
-    compares = "exact numbers without the image with what guessing, or the reference, gives"
+    compares = (
+        "how often a model gives the exact number without seeing the image with how often "
+        "guessing, or the reference model, does"
+    )
     honest_causes = "it may know these facts from other sources than the benchmark"
     misses = "one that the model recalls only when it sees the image"
 

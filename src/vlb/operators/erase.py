@@ -130,7 +130,7 @@ class Erase(Counterfactual, _EraseOrSham):
 @OPERATORS.register
 class EraseSham(_EraseOrSham):
     name = "erase_sham"
-    title = "as much erased elsewhere"
+    title = "an equal area erased elsewhere"
     twin = "erase"
     judge_prompt = (
         "Part of this image was painted over. That breaks a question if the answer rested on "

@@ -25,7 +25,7 @@ class Reframing(LayoutStep):
 @OPERATORS.register
 class Reframe(LayoutOperator[Reframing]):
     name = "reframe"
-    title = "moved and scaled on a canvas"
+    title = "placed on a larger canvas"
     step_type = Reframing
     phase = Phase.FRAME
 

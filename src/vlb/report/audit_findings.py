@@ -27,18 +27,20 @@ def _overlap(corpus: str, rows: Sequence[OverlapRow]) -> Finding:
     original = {row.metric: row for row in rows if row.variant == ORIGINAL}
     matched = original[IMAGE_ONLY]
     if not matched.value:
-        text = f"No image has a match in the training corpus {corpus}."
+        text = f"No image resembles one in the training corpus {corpus}."
         return Finding("Overlap", text, Importance.NO_EFFECT, table="overlap")
-    text = f"{with_interval(matched)} of the images have a match in {corpus}, a training corpus"
-    if COPIES in original:
-        text += f", and {with_interval(original[COPIES])} have a copy there."
+    text = f"{with_interval(matched)} of the images resemble one in the training corpus {corpus}"
+    if COPIES not in original:
+        text += ", which has only embeddings, so these may be copies or just look-alikes."
+    elif original[COPIES].value == matched.value:
+        text += ", and all of those are actual copies."
     else:
-        text += ", whose vectors cannot tell copies from look-alikes."
+        text += f", but only {with_interval(original[COPIES])} of all images are actual copies."
     if IMAGE_TEXT in original:
         text += (
-            f" For {with_interval(original[IMAGE_TEXT])}, a model that reads only the match's "
-            f"caption gets the answer right, against {number(original[BY_CHANCE].value)}% with an "
-            "empty caption."
+            f" For {with_interval(original[IMAGE_TEXT])} of all images, a model answers correctly "
+            f"from the corpus's caption alone, against {number(original[BY_CHANCE].value)}% with "
+            "an empty caption."
         )
     return Finding("Overlap", text, Importance.WARNING, matched.value, "overlap")
 
@@ -46,7 +48,7 @@ def _overlap(corpus: str, rows: Sequence[OverlapRow]) -> Finding:
 def _review(config: Config, results: Results) -> Iterator[Finding]:
     rows = {row.metric: row for row in results.review if row.variant == EVERY_RECIPE}
     lapsed = counted(int(rows[UNMATCHED].value), "item") if UNMATCHED in rows else None
-    stale = f" The votes on {lapsed} fit no present variant, and do not count." if lapsed else ""
+    stale = f" The votes on {lapsed} are ignored, as those variants have changed." if lapsed else ""
     if row := rows.get(PASSED):
         text = (
             f"{counted(row.reviewers, 'reviewer')} passed {with_interval(row)} of "

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
+from vlb.audit.overlap.rates import IMAGE_TEXT
 from vlb.audit.review.agreement import ALPHA, EVERY_RECIPE, PASSED, UNMATCHED, ReviewRow
 from vlb.audit.text.classifier import GUESS
 from vlb.grouping import group_by
@@ -14,8 +15,12 @@ from vlb.report.table import Cell, Table, recipe_cell
 _STATUSES = ("accepted", "fallback", "not_applicable", "left_out")
 _REASONS_SHOWN = 4
 _OVERLAP_KEY = (
-    "“Image only” counts any match, and “copies” the same photograph. “Image text” counts matches "
-    "whose caption gives the answer, and “by chance” is that with an empty caption."
+    "“Image only” counts the images with a match, and “copies” those whose match is the same "
+    "picture and not just a look-alike."
+)
+_CAPTION_KEY = (
+    "“Image text” counts those whose questions a model gets right from the match's caption alone, "
+    "and “by chance” is the same with an empty caption."
 )
 
 
@@ -32,6 +37,8 @@ def overlap(results: Results) -> Table:
     ]
     title = "Percent of the images that are in a corpus"
     note = " ".join([*results.corpora.values(), _OVERLAP_KEY])
+    if any(row.metric == IMAGE_TEXT for row in results.overlap):
+        note += f" {_CAPTION_KEY}"
     return Table("overlap", title, note, cells, text_columns=2)
 
 
@@ -57,10 +64,11 @@ def text_audit(results: Results) -> Table:
         for row in results.text_audit
     )
     note = (
-        "A classifier reads the text of the first seed's samples, and is tested on images that it "
-        "was not trained on. The cue is the feature of the text that told it most; where none "
-        "clearly beats chance, it guesses. Recipes that leave the text alone have the original's "
-        "figure."
+        "The cross-validated accuracy of a classifier that sees only the text, on the first seed. "
+        "The cue is its best set of features: the question's form, its subject (the object asked "
+        "about), company (objects named together) or words. If none clearly beats chance, it is "
+        "scored as a guess; “with hindsight” is the best one's accuracy regardless, which is "
+        "optimistic. Recipes that do not change the text are not listed."
     )
     title = "Answers predicted without the image"
     return Table("text-audit", title, note, cells, text_columns=5, name_columns=3)
@@ -117,8 +125,10 @@ def rejections(results: Results) -> Table:
         if made.rejections or made.inapplicable
     )
     note = (
-        "The commonest reasons, with counts. A sample can have several rejected attempts. Each "
-        "recipe's attempts.jsonl has them all."
+        "The commonest reasons, with counts. The checks “geometry”, “text” and “pixels” test an "
+        "edit's place, a rewording and the edited picture; “twin” means that the other half of a "
+        "counterfactual and its sham failed. A sample can have several rejected attempts, and "
+        "each recipe's attempts.jsonl has them all."
     )
     title = "Why variants were not made"
     return Table("rejections", title, note, cells, text_columns=3, name_columns=1)

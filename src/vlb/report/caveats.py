@@ -42,7 +42,7 @@ def judge_caveat(config: Config) -> str | None:
     )
     return (
         f"The judge '{judge.model}' {who}. A judge keeps the variants that it can answer, which "
-        "flatters its own family's scores."
+        "inflates its own family's scores."
     )
 
 
@@ -86,7 +86,7 @@ def _verification_caveats(config: Config, results: Results) -> Iterator[str]:
         elif verification_of(bootstrap):
             reason = f"The detector does not know {some_of(sorted(objects))}"
         else:
-            reason = "Verifying them takes torch and `bootstrap.verify`"
+            reason = "To have a detector check them, install torch and turn on `bootstrap.verify`"
         yield (
             f"'{results.name}' has {counted(objects.total(), 'unverified counterfactual')}, "
             f"whose labels may be wrong. {reason}."
@@ -122,8 +122,8 @@ def score_caveats(results: Results) -> Iterator[str]:
     left = {name: 1 - results.share_changed(name) for name in applied}
     if many := [f"{x:.0%} under {name}" for name, x in left.items() if x > _MANY_UNCHANGED]:
         yield (
-            f"{where} some samples stayed as they were, which makes a change look smaller: "
-            f"{listing(many)}."
+            f"{where} some questions have no variant and are scored as the original, which "
+            f"understates a recipe's effect: {listing(many)}."
         )
     for model in results.models:
         rows = (row for row in results.rows if (row.model, row.metric) == (model, "ungraded"))
@@ -135,19 +135,32 @@ def score_caveats(results: Results) -> Iterator[str]:
         yield f"{where} for the leak test of {listing(row.model for row in own)}: {note}."
 
 
+def few_images_caveat(benchmarks: Sequence[Results]) -> str | None:
+    few = [f"'{own.name}' has {own.images}" for own in benchmarks if own.images < FEW_IMAGES]
+    if not few:
+        return None
+    return (
+        f"There are very few images: {listing(few)}. With under {FEW_IMAGES}, neither the scores "
+        "nor their intervals say much about a model."
+    )
+
+
+def _noted(names: Iterable[str], note: str) -> str:
+    """Returns a note that was written about one benchmark, as said of all that have it."""
+    where = listing(map(repr, names))
+    if note.startswith("Its "):
+        return f"In {where}, the {note.removeprefix('Its ')}"
+    return f"About {where}: {note}"
+
+
 def study_caveats(
     config: Config, benchmarks: Sequence[Results], unfinished: Sequence[tuple[str, str]]
 ) -> list[str]:
     missing = ", ".join(f"{model} on {benchmark}" for model, benchmark in unfinished)
     found = [missing and f"This report is partial. It lacks {missing}.", judge_caveat(config)]
-    if few := [f"'{own.name}' has {own.images}" for own in benchmarks if own.images < FEW_IMAGES]:
-        found.append(
-            f"There are very few images: {listing(few)}. They only show the flow of a study, and "
-            "neither the scores nor their intervals say much about a model."
-        )
+    found.append(few_images_caveat(benchmarks))
     notes = group_by(((n, r.name) for r in benchmarks for n in r.info.notes), lambda pair: pair[0])
-    for note, pairs in notes.items():
-        found.append(f"{'Each of ' * (len(pairs) > 1)}{listing(repr(n) for _, n in pairs)}: {note}")
+    found += [_noted((name for _, name in pairs), note) for note, pairs in notes.items()]
     found += [caveat for own in benchmarks for caveat in _verification_caveats(config, own)]
     found += _changed_hosts(config, benchmarks)
     names = [own.name for own in benchmarks]

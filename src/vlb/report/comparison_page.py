@@ -8,6 +8,7 @@ from vlb.benchmarks.answers.comparison import SideBySide
 from vlb.records import Sample, TextPart
 from vlb.report.advice import Caveat
 from vlb.report.cards import Album
+from vlb.report.caveats import few_images_caveat
 from vlb.report.differences import explanation_finding, explanation_tables
 from vlb.report.examples import SIDE, Example, Examples
 from vlb.report.levels import level_examples
@@ -36,7 +37,7 @@ def comparison_page(benchmark: Benchmark, compared: SideBySide, results: Results
         # Two readings of one run are no rivals, so neither is called first or a regression.
         others = [] if compared.is_of_one_file else chapter.findings
         chapter = replace(chapter, findings=[explanation_finding(compared.explanation), *others])
-    caveats = [Caveat(note) for note in compared.notes]
+    caveats = [Caveat(note) for note in (few_images_caveat([results]), *compared.notes) if note]
     files = "\n".join(f"{run.name}: {run.path} ({run.reader})" for run in compared.runs)
     provenance = {"files": files, "versions": f"vlb: {__version__}"}
     return Report(overview([results]), [chapter], caveats).page(examples, album, provenance)

@@ -141,7 +141,7 @@ def _examples(
     columns += ["reply" if is_one_run else f"reply in {explanation.old}"]
     columns += [f"reply in {explanation.new}"]
     note = (
-        f"Up to {most} of each part, in a seeded order. "
+        f"Up to {most} random examples of each part. "
         "--json lists every id, and --answers every reply."
     )
     cells = pd.DataFrame(lines, columns=columns)

@@ -99,9 +99,9 @@ def leaderboard(results: Results) -> Plot | None:
 
     caption = f"Each model's {metric} on the original, with its 95% interval."
     if chance is not None:
-        caption += " The dashed line is what always giving the best fixed answer would get."
+        caption += " The dashed line is what always giving the most common answer would get."
     if ranks:
-        caption += " The bars are ranges of ranks, which hold for all models at once at 95%."
+        caption += " The bars are simultaneous 95% confidence intervals for the ranks."
     told = "; ".join(f"{row.model}, {with_interval(row)}" for row in rows[:_MOST_NAMED])
     alt = f"Dot chart of {metric} on {results.name}, best first: {told}."
     line = (0.13 if is_styled else 0.03) + plot.tallest_label([r.model for r in rows]) * font / 10

@@ -28,8 +28,8 @@ def leak_tests(results: Results) -> Table:
     )
     ran = [test for test in TESTS.values() if any(row.test == test.name for row in results.leaks)]
     note = "".join(f"The test “{test.name}” compares {test.compares}. " for test in ran) + (
-        "“Detectable” is the smallest leak, in percent of its questions, that a test has 80% "
-        "power to find."
+        "“Detectable” is the percentage of the questions that a model must have memorised for the "
+        "test to have 80% power."
     )
     return Table("leak-tests", "Leak tests", note, cells, text_columns=3, name_columns=2)
 

@@ -1,7 +1,7 @@
 """Accuracy against level: the figures with their examples, the table and the finding."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -85,11 +85,12 @@ def level_table(results: Results) -> Table:
     kinds = _kinds(results)
     rows = [[m, *(cells[m, kind] for kind in kinds)] for m in results.models_in_order if cells]
     note = (
-        "On the original, with 95% intervals. Higher is better. “Above” and “below” mean that "
-        "accuracy does not fall through 50% within the levels that were answered. The level is "
+        "On the original, with 95% intervals. Higher is better. “Below” means that accuracy is "
+        "under 50% even at the easiest level, and “above” that it is over 50% even at the hardest. "
+        "The level is "
         f"“{UNCLEAR}” where the answers are too few, stay near 50% or get better with the level."
     )
-    title = "The level at which accuracy falls through 50%"
+    title = "The level at which accuracy falls to 50%"
     return Table("levels", title, note, pd.DataFrame(rows, columns=["model", *kinds]))
 
 
@@ -103,8 +104,11 @@ def level_findings(results: Results) -> Iterator[Finding]:
     if len(curves) == 1 and len(curves[0].points) > 1:
         text = _of_one_model(curves[0])
     else:
-        levels = listing(f"{_in_a_sentence(c)} for {c.level_50.model}" for c in curves)
-        text = f"The level of difficulty at which accuracy falls through 50% is {levels}."
+        clauses = (
+            f"{curve.level_50.model}'s {'accuracy ' * (curve is curves[0])}{_crossing(curve)}"
+            for curve in curves
+        )
+        text = f"As the questions get harder, {listing(clauses)}."
     yield Finding(LEVEL, text, Importance.SCORE, table="levels", samples={"recipe": ORIGINAL})
 
 
@@ -115,11 +119,26 @@ def _of_one_model(curve: LevelCurve) -> str:
     )
     return (
         f"On drawn questions, {curve.level_50.model}'s accuracy goes from {first} to {last}. "
-        f"The level at which it falls through 50% is {_in_a_sentence(curve)}."
+        f"It {_crossing(curve)}."
     )
 
 
-def _in_a_sentence(curve: LevelCurve) -> str:
-    """Leaves out an interval that only repeats the words before it."""
-    cell = _cell(curve)
-    return str(replace(cell, low=None) if cell.value == UNCLEAR or cell.low == cell.high else cell)
+def _crossing(curve: LevelCurve) -> str:
+    """Returns what the accuracy does, such as "falls to 50% at level 6.5 (5.0 to 7.1)"."""
+    row = curve.level_50
+    if row.value is None:
+        text, doubt = "does not cross 50% at any clear level", ""
+    elif math.isfinite(row.value):
+        return f"falls to 50% at level {_cell(curve)}"
+    else:
+        text, extreme, bound = (
+            (f"is already under 50% at level {min(curve.points)}", "late", row.ci_high)
+            if row.value < 0
+            else (f"is still over 50% at level {max(curve.points)}", "early", row.ci_low)
+        )
+        doubt = (
+            f"within noise, it could cross 50% as {extreme} as level {level_format(curve)(bound)}"
+        )
+        doubt *= bound not in (None, row.value)
+    aside = "; ".join(filter(None, (doubt, lacks(row))))
+    return f"{text} ({aside})" if aside else text

@@ -80,21 +80,24 @@ def _variant_score(results: Results, model: str, recipe: str) -> Cell:
 
 
 def _notes(benchmarks: Sequence[Results], rows: Sequence[Sequence[object]]) -> Iterator[str]:
-    yield "A row's scores are all in its metric, each with its 95% interval."
-    if any(isinstance(cell, Cell) and _AT_CHANCE in cell.words for row in rows for cell in row):
+    yield "All scores in a row use that row's metric, and have 95% intervals."
+    guessed = [r for r in rows if any(isinstance(c, Cell) and _AT_CHANCE in c.words for c in r)]
+    if guessed:
         yield (
             f"“{_AT_CHANCE.capitalize()}” means that the accuracy is not clearly above that of "
-            "always giving the best fixed answer."
+            "always giving the most common answer."
         )
+    if any(metric == "F1" for _, _, metric, *_ in guessed):
+        yield "If half of the answers are yes, always saying yes gets an F1 of 66.7."
     by_recipe = group_by(benchmarks, lambda results: results.leading_recipe or "")
     recipes = [
-        f"{named(recipe)} on " + listing(f"{r.name} ({r.share_changed(recipe):.0%})" for r in alike)
+        f"{named(recipe)} on "
+        + listing(f"{r.name} ({r.share_changed(recipe):.0%} of questions changed)" for r in alike)
         for recipe, alike in by_recipe.items()
         if recipe
     ]
     if recipes:
         yield (
-            f"The changed form is {'; '.join(recipes)}. The percentage is how many of the scored "
-            "questions it changed; the others stay as they were. Memory of a question can survive "
-            "a change of its form, so a leak may inflate this score too."
+            f"The changed form is {'; '.join(recipes)}. Unchanged questions count too. A model can "
+            "recognise a memorised question in a changed form, so a leak may inflate this score."
         )

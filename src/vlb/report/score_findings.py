@@ -104,8 +104,8 @@ def _at_chance(results: Results, rows: Sequence[Row], are_all: bool) -> Finding:
     accuracy = max(filter(None, map(results.accuracy, models)), key=lambda row: row.value or 0)
     whose = "Its accuracy" if len(models) == 1 else f"The best accuracy, {accuracy.model}'s,"
     text += (
-        f" {whose} is {with_interval(accuracy)}, and always giving the best fixed answer would get "
-        f"{number(results.guessing)}%."
+        f" {whose} is {with_interval(accuracy)}, and always giving the most common answer would "
+        f"get {number(results.guessing)}%."
     )
     return Finding(
         SCORE if are_all else "Guessing",

@@ -37,8 +37,8 @@ _MEANINGS = {
     "mean_of_subsets": "the mean in which a small subset counts as much as a large one",
 }
 _RANK_NOTE = (
-    "The brackets after a rank hold the model's true rank: 95 times in 100, they do so for all "
-    "models at once."
+    "Ranks have simultaneous 95% confidence intervals. These correct for all pairs of models, so "
+    "two can overlap even if a direct comparison is beyond noise."
 )
 _DOUBTS_SHOWN, _LONGEST_TEXT = 20, 160
 
@@ -153,7 +153,8 @@ def doubted_labels(results: Results) -> Table:
         for row in shown
     )
     note = (
-        "The models that do better on these questions' subsets agree on another answer. Models "
+        "On these questions, the more accurate models agree on an answer other than the label. "
+        "Models "
         "share mistakes, so the label may well be right: this is a list to check. It shows the "
         f"{len(shown):,} most doubted of {len(results.doubts):,}."
     )
@@ -168,7 +169,7 @@ def against_baseline(results: Results) -> Table:
 
 
 def checkpoints(results: Results) -> Table:
-    note = "On the original. The corrected p allows for having picked the best of the earlier ones."
+    note = "On the original. The corrected p is multiplied by the number of earlier checkpoints."
     title, labels = "Each checkpoint against the best earlier one", ("model", "against_model")
     return _comparisons("checkpoints", title, note, labels, results.checkpoints)
 
@@ -180,10 +181,8 @@ def changes(results: Results) -> Table:
         for row in results.changes(results.changed_forms, ACCEPTED)
         if results.share_changed(row.variant) < 1
     }
-    note = (
-        "Where a sample has no accepted variant, its original is scored in its place. A last "
-        "column then has the difference on the changed samples only."
-    )
+    note = "Where a sample has no accepted variant, its original is scored in its place."
+    note += " The last column leaves those samples out." * bool(undiluted)
     title = "Each recipe against the original"
     table = _comparisons("changes", title, note, ("model", "variant"), rows)
     own = [undiluted.get((row.model, row.variant)) for row in rows]
@@ -208,7 +207,8 @@ def counterfactuals(results: Results) -> Table:
     rows = [row for row in results.comparisons if row.variant in names]
     note = (
         "A counterfactual is an edit that changes the right answer. Its sham is a similar edit "
-        "that leaves the answer alone. A gap proves no leak, as honest models have one too."
+        "that leaves the answer alone. A gap is no proof of a leak, as models without one "
+        "have it too."
     )
     if any(row.metric == BOTH_RIGHT for row in rows):
         note += f" The “{metric_name(BOTH_RIGHT)}” is {_MEANINGS[BOTH_RIGHT]}."
@@ -229,7 +229,7 @@ def difficulty(results: Results) -> Table:
     header = ["right on every variant" if v == "every" else v.replace("=", " ") for v, _ in columns]
     note = (
         "A recipe's difficulty is how many of its changes are meant to make a question harder. "
-        "Each level is the mean of its recipes."
+        "A difficulty's score is the mean over its recipes."
     )
     title = f"By difficulty: {metric_name(columns[0][1][1])}" if columns else ""
     return Table("difficulty", title, note, pd.DataFrame(rows, columns=["model", *header]))

@@ -60,7 +60,7 @@ def level_tables(curves: Sequence[LevelCurve], labels: Sequence[str]) -> list[st
         shares = (number(curve.points[x].value if x in curve.points else None) for x in levels)
         names = (getattr(row, label) for label in labels)
         lines.append([*names, *shares, value, style.span(row.ci_low, row.ci_high)])
-    title = "\nAccuracy at each level, and the level at which it falls through 50%"
+    title = "\nAccuracy at each level, and the level at which it falls to 50%"
     numbers = (*map(str, levels), LEVEL_50, "95% interval")
     return [plain_table(title, labels, numbers, lines)] if curves else []
 

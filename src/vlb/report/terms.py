@@ -9,11 +9,13 @@ from vlb.scoring.estimates import MOST_MISSING
 VERDICTS = (
     "A leak means that a benchmark's questions and answers were in a model's training data. "
     "“No evidence” does not clear the model, as the tests can miss a leak. “Suspicious” is a sign "
-    "of a leak that could also have an honest cause."
+    "of a leak that could also have an innocent cause."
 )
 COMPARED = (
     "The difference is “score” minus “against”, in points, with its 95% interval. It is beyond "
-    "noise where the corrected p is 0.05 or less. “Detectable” is the smallest difference that the "
+    "noise where the corrected p is 0.05 or less. The interval is not corrected for multiple "
+    "comparisons, so it can exclude 0 when p is larger. "
+    "“Detectable” is the smallest difference that the "
     "study has 80% power to find. “Right to wrong” counts the questions that were right for "
     "“against” and wrong for “score”, per seed."
 )
@@ -26,18 +28,20 @@ MISSING = (
 _ALWAYS = {
     "Interval": "The range in brackets after a figure. It holds the true value 95 times in 100. "
     "Questions about one image count as one observation.",
-    "Beyond noise": "Too large to put down to the choice of images: p ≤ 0.05, after Holm's "
+    "Beyond noise": "Statistically significant: p ≤ 0.05, after Holm's "
     "correction for the number of comparisons. Any other difference is within noise.",
     "Comparison tables": COMPARED,
+    "Guessing": "Giving every question of one type the same answer: the one that scores best, "
+    "which is usually the most common.",
     "Points": "A difference between two scores. From 80% to 70% is 10 points.",
     "Unreadable": "A reply in which no answer could be found. It counts as wrong, and so does "
     "one that was refused, or cut off by the limit on its length.",
 }
 _OF_VARIANTS = {
-    "Variant": "A sample in a new form that no model has seen, such as with an object added or "
-    "the question reworded. Its answer stays the same, unless it is a counterfactual.",
+    "Variant": "An altered copy of a question, such as with an object added to its image or "
+    "its text reworded. Its answer stays the same, unless it is a counterfactual.",
     "Recipe": "The changes that make a variant. Each is named at the end of this list.",
-    "Accepted": "A variant that passed every check that its answer is right. Where none did, or "
+    "Accepted": "A variant that passed all checks on its answer. If every attempt failed, or "
     "the recipe does not apply, the original is scored in its place.",
     "Judge": "A model that is asked whether a variant still has its answer.",
 }

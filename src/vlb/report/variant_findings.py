@@ -123,7 +123,7 @@ def _blind(results: Results, recipe: Recipe) -> Iterator[Finding]:
             f"{best.model}'s {metric_name(best.metric)}{', the highest,' * (len(rows) > 1)} is "
             f"{own}, against {amount(best.against_value, best.metric)} with them"
         )
-        guess = f"and the best fixed answer would get {number(results.guessing)}%"
+        guess = f"and always giving the most common answer would get {number(results.guessing)}%"
         who = with_verb(models, "is", "are")
         if at_chance is None:
             text, importance = f"Without the images, {score}.", Importance.EFFECT
@@ -206,7 +206,7 @@ def _counterfactual(results: Results, recipe: Recipe) -> Iterator[Finding]:
         f"{amount(worst.value, worst.metric)} of them right{jointly}, against "
         f"{amount(worst.against_value, worst.metric)} {twin}{missing}."
     )
-    no_leak = " That alone shows no leak, as honest models miss edits too."
+    no_leak = " That is no proof of a leak, as models without one also overlook edits."
     yield Finding(
         "Changed answers",
         text + (no_leak if real else could_hide(worst)),

@@ -159,8 +159,9 @@ class Gatherer:
             found = read_record(job.path(layout.MATCHES, benchmark=name, corpus=corpus), Search)
             skipped = f" ({found.unreadable:,} more could not be read)" if found.unreadable else ""
             results.corpora[corpus] = (
-                f"{corpus} has {counted(found.searched, 'image')}{skipped}; a match is above "
-                f"{found.threshold} by {PurePath(settings.encoder.model).name}."
+                f"{corpus} has {counted(found.searched, 'image')}{skipped}. A match has a cosine "
+                f"similarity above {found.threshold}, in the embeddings of "
+                f"{PurePath(settings.encoder.model).name}."
             )
             pairs[corpus] = list(
                 matched_pairs(found, settings.corpora[corpus], self._originals, album)

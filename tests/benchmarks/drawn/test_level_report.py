@@ -92,7 +92,8 @@ def test_the_table_has_words_and_claims_nothing_of_levels_without_an_answer(resu
 def test_one_finding_sums_it_up_and_no_other_table_has_levels(results):
     summary = " ".join((results / "summary.txt").read_text().split())
     assert re.search(
-        r"falls through 50% is 6\.5 \([\d.]+ to [\d.]+\) for strong and below 1 for weak\.",
+        r"strong's accuracy falls to 50% at level 6\.5 \([\d.]+ to [\d.]+\) and weak's is "
+        r"already under 50% at level 1\.",
         summary,
     )
     for path in (results / "summary.txt", *(results / "tables").iterdir()):
@@ -129,7 +130,8 @@ def test_one_kind_at_one_level_is_reported_as_unclear(tmp_path):
     samples = build_drawn(settings, workspace_in(tmp_path).images).samples
     results = reported(tmp_path, {"b": Scripted("drawn", samples)}, reply, {"strong": {}})
     assert "unclear (below 4 to above 4)" in (results / "tables/b-levels.md").read_text()
-    assert "50% is unclear for strong." in " ".join((results / "summary.txt").read_text().split())
+    summary = " ".join((results / "summary.txt").read_text().split())
+    assert "strong's accuracy does not cross 50% at any clear level." in summary
     assert (results / "report.html").read_text().count("data-example='") == 1
 
 
@@ -145,7 +147,7 @@ def test_a_lone_model_s_curve_opens_the_page(tmp_path, page):
     page.goto((results / "report.html").as_uri())
     assert re.fullmatch(
         r"On drawn questions, m's accuracy goes from 100.0% \(.*\) at level 1 to 0.0% \(.*\) at "
-        r"level 10\. The level at which it falls through 50% is 6\.5 \(.*\)\.",
+        r"level 10\. It falls to 50% at level 6\.5 \(.*\)\.",
         page.inner_text(".lead .finding"),
     )
     assert page.locator(".first-screen #figure-b-levels-names").is_visible()
