@@ -8,7 +8,7 @@ of an answer is under 0.08. It takes about 15 minutes of CPU time.
 """
 
 from random import Random
-from statistics import fmean, median
+from statistics import fmean
 
 from leak.photo_questions import photo_study
 from leak.planting import LEVEL, SIZE, score
@@ -55,11 +55,10 @@ for name, images in (("Seen", seen), ("Unseen", unseen)):
         f"published and {moved:.1%} in the other orders, p = {row.p:.2g}"
     )
 
-print("| Seen | Flagged | Points by which the order flatters | Median `detectable` |")
+print("| Seen | Flagged | Points by which the order flatters |")
 for share in SHARES:
     random, leaked = Random(0), round(share * SIZE)
     sets = (take(seen, leaked, random) + take(unseen, SIZE - leaked, random) for _ in range(TRIALS))
     rows = [tested(questions) for questions in sets]
     flagged, lead = fmean(row.p <= LEVEL for row in rows), fmean(row.statistic for row in rows)
-    detectable = median(row.detectable for row in rows)
-    print(f"| {share:.0%} | {flagged:.1%} | {100 * lead:.1f} | {detectable:.0%} |", flush=True)
+    print(f"| {share:.0%} | {flagged:.1%} | {100 * lead:.1f} |", flush=True)

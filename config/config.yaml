@@ -9,7 +9,7 @@
 benchmarks:
   drawn:                          # new questions, which no model has seen
     build: drawn
-    questions: 96
+    questions: 72
     levels: [1, 2, 3, 5]          # of 1 to 10
     prompt: {max_tokens: 48}      # so small a model may repeat itself without end
     variants: []
@@ -19,7 +19,7 @@ benchmarks:
     dataset: demo
     splits: [adversarial]
     positives: 2
-    limit: 3                      # images
+    limit: 2                      # images
   foil:
     build: foil
     dataset: demo
@@ -45,7 +45,7 @@ bootstrap:
   planner: rules                  # or the name of a model
   editor: {backend: composite}    # on a GPU: {backend: powerpaint, resolution: native}
   judge: {model: smol, method: paired, counterfactuals: false}
-  attempts: 2                     # the paper, and the default, allow five
+  attempts: 1                     # the paper, and the default, allow five
 
 # With --profile slurm:
 # cluster: {account: ACCOUNT, partition: cpu, gpu_partition: gpu, gpu_type: a100}

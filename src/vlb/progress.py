@@ -9,6 +9,8 @@ from typing import TypeVar
 T = TypeVar("T")
 log = logging.getLogger("vlb")
 SECONDS_BETWEEN_LINES = 10
+NEXT_BENCHMARK = "starting on "
+"""A job that serves several benchmarks logs this before the name of each."""
 _COUNT = re.compile(r"(?<=: )([\d,]+) of ([\d,]+)(?:, about .* left| MB)?$")
 
 

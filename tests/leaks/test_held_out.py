@@ -163,4 +163,4 @@ def test_a_model_that_learnt_one_draw_is_found_by_another(project, tmp_path):
     assert (crammer["test"], crammer["verdict"]) == ("second draw", "evidence of leakage")
     assert (crammer["observed"], crammer["leak_free"]) == ("1", "0")
     assert honest["verdict"] == "no evidence"
-    assert "crammer scores 100.0% on 'public', and 0.0% (0.0% to 15.1%) on the held-out" in said
+    assert "crammer scores 100.0% on 'public', and 0.0% (0.0 to 15.1) on the held-out" in said

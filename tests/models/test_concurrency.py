@@ -83,7 +83,7 @@ def test_a_slow_server_s_queue_stays_within_the_timeout():
 
 def test_growing_delays_lower_the_limit():
     run = simulate(4, lambda done: 1 if done < 300 else 2, count=600)
-    assert max(run.limits) <= 24
+    assert 16 <= run.limits[299] <= 24
     assert min(run.limits[300:]) < 16
 
 

@@ -63,9 +63,10 @@ class SealedHalf(LeakTest):
         return replace(row, p=p, note=_HIDDEN_IN_TOTALS if is_hidden else "")
 
     def measured(self, row: LeakRow) -> str:
+        low, high = row.leak_free_low or 0, row.leak_free_high or 0
         return (
             f"{row.model} scores {row.observed:.1%} on '{row.suspect}', and {row.leak_free:.1%} "
-            f"({row.leak_free_low:.1%} to {row.leak_free_high:.1%}) on the held-out set "
+            f"({100 * low:.1f} to {100 * high:.1f}) on the held-out set "
             f"'{row.control}', which estimates its score without a leak."
         )
 

@@ -109,6 +109,8 @@ def level_findings(results: Results) -> Iterator[Finding]:
             for curve in curves
         )
         text = f"As the questions get harder, {listing(clauses)}."
+        if len(ranked) > _MOST_NAMED:
+            text += " The table has the other models."
     yield Finding(LEVEL, text, Importance.SCORE, table="levels", samples={"recipe": ORIGINAL})
 
 

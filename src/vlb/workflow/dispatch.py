@@ -14,7 +14,7 @@ from pathlib import Path
 
 from vlb import credentials
 from vlb.errors import VlbError, explain, located
-from vlb.progress import log
+from vlb.progress import NEXT_BENCHMARK, log
 
 _INTERRUPTED = 128 + signal.SIGINT
 _SECONDS_TO_UNWIND = 1.5
@@ -85,6 +85,8 @@ def _run(stage: str, specs: Sequence[Path], wildcards: dict[str, str], log_path:
     for job in jobs:
         job.require_gpus()
     for job in jobs:
+        if len(jobs) > 1:
+            log.info("%s%s", NEXT_BENCHMARK, job.spec.benchmark)
         with located(f"benchmark '{job.spec.benchmark}'") if len(jobs) > 1 else nullcontext():
             run(job)
 

@@ -93,7 +93,7 @@ class Display:
         rows.width = width
         for job in shown:
             elapsed = Text(_clock(time.monotonic() - job.started), "dim")
-            rows.add_row(_text(f"  {job.name}"), _status(job.log.status, width), elapsed)
+            rows.add_row(_text(f"  {job.title}"), _status(job.log.status, width), elapsed)
         if len(running) > len(shown):
             rows.add_row(f"  and {len(running) - len(shown):,} more")
         return rows
@@ -132,7 +132,7 @@ def _in_one_line(running: Sequence[RunningJob]) -> str:
     for job in running[:_JOBS_IN_A_LINE]:
         count = count_in(job.log.status)
         status = count[1] if count else job.log.status
-        described.append(f"{job.name} ({status})" if status else job.name)
+        described.append(f"{job.title} ({status})" if status else job.title)
     if len(running) > len(described):
         described.append(f"{len(running) - len(described):,} more")
     return "; ".join(described)

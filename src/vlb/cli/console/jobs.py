@@ -6,6 +6,8 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from vlb.progress import NEXT_BENCHMARK
+
 _LABELLED = re.compile(r"\[[^\]]*\] (.*)")
 
 
@@ -23,7 +25,7 @@ class JobLog:
     """What a job has said so far, in the lines that `workflow.dispatch` formats."""
 
     def __init__(self) -> None:
-        self.status = ""
+        self.status = self.benchmark = ""
         self.warnings: list[str] = []
         self._error_lines: list[str] = []
 
@@ -36,6 +38,8 @@ class JobLog:
             self._error_lines = [labelled[1].removeprefix("error: ")]
         elif labelled[1].startswith("warning: "):
             self.warnings.append(labelled[1].removeprefix("warning: "))
+        elif labelled[1].startswith(NEXT_BENCHMARK):
+            self.status, self.benchmark = "starting", labelled[1].removeprefix(NEXT_BENCHMARK)
         else:
             self.status = labelled[1]
 
@@ -59,6 +63,11 @@ class RunningJob:
         # Snakemake announces a job just before it deletes the log of an earlier run.
         modified = self._modified()
         self._earlier_log = modified if (modified or 0) < announced else None
+
+    @property
+    def title(self) -> str:
+        """Its name, and the benchmark that its counts are of."""
+        return f"{self.name} on {self.log.benchmark}" if self.log.benchmark else self.name
 
     def _modified(self) -> float | None:
         try:

@@ -49,14 +49,14 @@ class Batching:
         )
 
     def bundles(
-        self, parts: Iterable[Prepared], longest_reply: Callable[[], int]
+        self, parts: Iterable[Prepared], reply_length: Callable[[], float]
     ) -> Iterator[Bundle]:
-        """`longest_reply` gives the most tokens that a reply has had so far."""
+        """`reply_length` gives the mean number of tokens in the latest replies."""
         if self.is_accelerated:
             return _one_ahead(self._filled(parts, lambda: math.inf))
         # A CPU reads one image after another, so a bundle saves only steps of decoding. It need be
         # no larger than makes those cheap, and its replies then arrive in seconds.
-        return self._filled(parts, lambda: _PREFIX_TOKENS_PER_STEP * longest_reply())
+        return self._filled(parts, lambda: _PREFIX_TOKENS_PER_STEP * reply_length())
 
     def _filled(
         self, parts: Iterable[Prepared], enough_tokens: Callable[[], float]

@@ -2,11 +2,12 @@
 
 import math
 import operator
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import torch
 
@@ -59,10 +60,10 @@ class LocalClient:
         torch.cuda.empty_cache()
 
     def answer(self, groups: Sequence[Sequence[Request]]) -> Iterator[dict[Request, Reply]]:
-        reply_lengths = {1}
-        for bundle in self.batching.bundles(self._prepared(groups), lambda: max(reply_lengths)):
+        reply_lengths = deque([1], maxlen=self.batching.most_rows)
+        for bundle in self.batching.bundles(self._prepared(groups), lambda: fmean(reply_lengths)):
             for replies in self._answer_within_memory(bundle):
-                reply_lengths.update(reply.reply_tokens or 1 for reply in replies.values())
+                reply_lengths.extend(reply.reply_tokens or 1 for reply in replies.values())
                 yield replies
 
     def _prepared(self, groups: Sequence[Sequence[Request]]) -> Iterator[Prepared]:
