@@ -21,7 +21,7 @@ def summary_lines(report: Report) -> Iterator[str]:
     # A long summary scrolls out of a terminal, so it ends with what the report opens with.
     chapter = report.leading
     if len(report.findings) > _MOST_IN_VIEW and chapter and chapter.lead:
-        yield from ("", wrapped(f"Main result, on {chapter.results.name}: {chapter.lead.text}"))
+        yield from ("", wrapped(f"Main result ({chapter.results.name}): {chapter.lead.text}"))
 
 
 def _caveat(caveat: Caveat) -> str:
