@@ -22,7 +22,6 @@ from vlb.benchmarks.core.standalone import settings_from
 from vlb.benchmarks.vqa.build import build_vqa
 from vlb.benchmarks.vqa.facts import FACTS
 from vlb.benchmarks.vqa.objects import Objects
-from vlb.config.loading import load_config
 from vlb.errors import VlbError
 from vlb.grouping import group_by
 from vlb.language.coco_words import SUPERCATEGORIES
@@ -332,7 +331,7 @@ def test_mirror_declines_what_a_flip_may_not_reverse(text, fields, reason):
     assert reason in why_not_mirrored(one) if reason else why_not_mirrored(one) is None
 
 
-def test_the_demo_has_questions_to_mirror(workspace):
-    settings = load_config(Path(__file__).parents[2] / "config/config.yaml").benchmarks["vqa"]
+def test_the_demo_s_photographs_have_questions_to_mirror(workspace):
+    settings = settings_from({"build": "vqa", "dataset": "demo", "limit": 2})
     clusters, _ = built(settings, workspace)
     assert any(why_not_mirrored(s) is None for cluster in clusters for s in cluster.samples)

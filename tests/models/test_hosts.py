@@ -95,6 +95,7 @@ def test_shards_that_met_different_models_are_not_joined(project):
     assert not (project.results / "metrics.csv").exists()
 
 
+@pytest.mark.slow
 def test_a_leak_test_does_not_compare_two_models(project):
     toy = project.config["benchmarks"]["toy"] | {"variants": ["erase"], "limit": 1}
     project.config["benchmarks"] = {"toy": toy}

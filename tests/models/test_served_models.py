@@ -211,6 +211,7 @@ def test_a_vllm_that_dies_shows_its_log(vllm):
     chat.close()
 
 
+@pytest.mark.slow
 def test_lifecycle_and_client_against_transformers_serve(vllm, workspace, tmp_path, caplog):
     local = chat_of(tiny.save_chat_model("llava", tmp_path / "weights"), workspace)
     chat, asked = vllm("real"), questions(2, Picture(noise(workspace)))

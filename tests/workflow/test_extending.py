@@ -116,6 +116,7 @@ def test_the_python_interface_builds_prompts_and_scores(shapes, tmp_path):
     assert api.score(tmp_path / "b", replies, partial=True)[0].n == 11
 
 
+@pytest.mark.slow
 def test_the_workflow_is_a_snakemake_module(project):
     def run(more=""):
         (project.folder / "Snakefile").write_text(HOST.format(more=more))

@@ -53,6 +53,7 @@ def study(tmp_path, server):
     return study
 
 
+@pytest.mark.slow
 def test_each_model_loads_once_and_only_for_what_is_new(study):
     assert study.take_loads() == {"referee": 1, "pupil": 1}
     for name in study.config["benchmarks"]:

@@ -114,6 +114,7 @@ def test_a_private_half_fits_only_its_own_release(author, tmp_path):
         load_config(lab.save())
 
 
+@pytest.mark.slow
 def test_a_model_that_learnt_the_public_half_gets_one_verdict_from_both_tests(author, tmp_path):
     learnt = numbers_in(contents(author.folder / "public.zip"))
 

@@ -231,9 +231,7 @@ def test_a_judge_that_is_down_fails_and_one_that_says_no_gives_fallbacks_after_f
 def test_a_wrong_config_stops_before_any_job(project):
     project.config["benchmarks"]["toy"]["limt"] = 2
     errors = [line for line in project.run(fails=True).splitlines() if "error" in line.lower()]
-    assert errors == [
-        f"error: {project.save()}: benchmarks.toy.limt: unknown key; did you mean 'limit'?"
-    ]
+    assert errors == ["error: config.yaml: benchmarks.toy.limt: unknown key; did you mean 'limit'?"]
     assert not project.results.exists()
 
 
@@ -369,7 +367,7 @@ def test_a_run_downloads_no_weights_that_it_does_not_load(project, monkeypatch, 
     }
     project.config["variants"] = ["V1", "V2"]
     project.run("variants")
-    pinned = [lines(pin)[0]["source"] for pin in (project.folder / "resources/models").iterdir()]
+    pinned = [lines(pin)[0]["source"] for pin in project.folder.glob("resources/models/*.json")]
     assert "facebook/sam-vit-base" in pinned
     assert {file.suffix for file in (tmp_path / "hub").glob("*/snapshots/*/*")} == {".json"}
 

@@ -99,5 +99,5 @@ def _notes(benchmarks: Sequence[Results], rows: Sequence[Sequence[object]]) -> I
     if recipes:
         yield (
             f"The changed form is {'; '.join(recipes)}. Unchanged questions count too. A model can "
-            "recognise a memorised question in a changed form, so a leak may inflate this score."
+            "recognise a leaked question in a changed form, so a leak may inflate this score."
         )

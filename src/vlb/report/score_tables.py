@@ -181,8 +181,10 @@ def changes(results: Results) -> Table:
         for row in results.changes(results.changed_forms, ACCEPTED)
         if results.share_changed(row.variant) < 1
     }
-    note = "Where a sample has no accepted variant, its original is scored in its place."
-    note += " The last column leaves those samples out." * bool(undiluted)
+    note = (
+        "Where a sample has no accepted variant, its original is scored in its place. The column "
+        "“changed samples only” then leaves those samples out."
+    )
     title = "Each recipe against the original"
     table = _comparisons("changes", title, note, ("model", "variant"), rows)
     own = [undiluted.get((row.model, row.variant)) for row in rows]

@@ -118,6 +118,7 @@ def test_turned_texts_may_stand_closer_than_their_bounds():
     assert first[2] > second[0]
 
 
+@pytest.mark.slow
 def test_a_private_test_leaves_its_secret_in_no_file(project, monkeypatch):
     project.config["benchmarks"] = {"own": {"build": "drawn", "questions": 6, "seed_env": "KEY"}}
     project.config["variants"] = ["blind", "L2", "L4", "reframe", "beside", "printed", "V3"]
