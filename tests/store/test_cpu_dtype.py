@@ -28,4 +28,7 @@ def test_a_study_keeps_its_type_on_another_machine(run_on, tmp_path, first, late
 
 def test_a_cache_that_names_no_type_keeps_its_float32_replies(run_on, tmp_path):
     Cache(tmp_path / "cache").shelf("replies", "model", "image").put({"question": "No"})
+    (tmp_path / "newer").mkdir()
+    (tmp_path / "newer/cpu_dtype").write_text("bfloat16")
+    assert run_on("bfloat16", study="newer") == "bfloat16"
     assert run_on("bfloat16") == "float32"

@@ -1,6 +1,6 @@
 """The floating-point type in which a study runs its models on a CPU.
 
-bfloat16 is about three times as fast where the processor has it, but it decides a few near ties
+bfloat16 is much faster where the processor has it, but it decides a few near ties
 differently. So the type is chosen once, and written down beside the study's pinned weights and in
 its cache.
 """
@@ -17,12 +17,13 @@ _KINDS_BY_MODELS = ("replies", "detections", "embeddings")
 
 def pinned_cpu_dtype(pins: Path, cache: Cache) -> str:
     """Returns the study's type, or else its cache's, and chooses one if neither has any."""
-    files = [pins / _FILE, cache.root / _FILE]
-    known = next((file.read_text().strip() for file in files if file.exists()), None)
-    # A cache that has results but names no type was filled in float32.
-    has_results = any((cache.root / kind).exists() for kind in _KINDS_BY_MODELS)
-    dtype = known or ("float32" if has_results else fastest_cpu_dtype())
-    for file in files:
+    own, shared = pins / _FILE, cache.root / _FILE
+    if not shared.exists() and any((cache.root / kind).exists() for kind in _KINDS_BY_MODELS):
+        # A cache that has results but names no type was filled in float32.
+        write_lines(shared, ["float32"])
+    known = next((file.read_text().strip() for file in (own, shared) if file.exists()), None)
+    dtype = known or fastest_cpu_dtype()
+    for file in (own, shared):
         if not file.exists():
             write_lines(file, [dtype])
     return dtype
