@@ -155,7 +155,7 @@ def test_models_that_flip_coins_are_not_ranked_first(small):
 
     (said,) = bullets(small.report(reply, ["heads", "tails"]))
     assert said.startswith("b: No model is clearly better than guessing, so their order means")
-    assert "always giving the most common answer would get 50.0%" in said
+    assert "always giving each question type's most common answer would get 50.0%" in said
 
 
 @pytest.mark.parametrize(("unchanged", "caveat"), [(20, None), (30, "effect: 30% under L2")])

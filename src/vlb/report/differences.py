@@ -115,7 +115,7 @@ def _by_subset(explanation: Explanation, most: int | None) -> Table:
         for total in totals
         if (own := {_name(part): part.difference for part in explanation.parts_of(total.subset)})
     ]
-    note = "In points of each subset's own mean credit. Those that move the whole most come first."
+    note = "In percentage points within each subset. Those that move the total most come first."
     if most is not None and len(lines) > most:
         note += f" --report and --json have all {len(lines):,}."
     columns = ["subset", "n", explanation.old, explanation.new, "change", *names]

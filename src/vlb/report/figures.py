@@ -99,7 +99,7 @@ def leaderboard(results: Results) -> Plot | None:
 
     caption = f"Each model's {metric} on the original, with its 95% interval."
     if chance is not None:
-        caption += " The dashed line is what always giving the most common answer would get."
+        caption += " The dashed line is for always giving each question type's most common answer."
     if ranks:
         caption += " The bars are simultaneous 95% confidence intervals for the ranks."
     told = "; ".join(f"{row.model}, {with_interval(row)}" for row in rows[:_MOST_NAMED])

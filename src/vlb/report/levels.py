@@ -120,7 +120,7 @@ def _of_one_model(curve: LevelCurve) -> str:
         for level in (min(curve.points), max(curve.points))
     )
     return (
-        f"On drawn questions, {curve.level_50.model}'s accuracy goes from {first} to {last}. "
+        f"As the questions get harder, {curve.level_50.model}'s accuracy goes from {first} to {last}. "
         f"It {_crossing(curve)}."
     )
 
@@ -129,7 +129,7 @@ def _crossing(curve: LevelCurve) -> str:
     """Returns what the accuracy does, such as "falls to 50% at level 6.5 (5.0 to 7.1)"."""
     row = curve.level_50
     if row.value is None:
-        text, doubt = "does not cross 50% at any clear level", ""
+        text, doubt = "shows no clear level at which it falls to 50%", ""
     elif math.isfinite(row.value):
         return f"falls to 50% at level {_cell(curve)}"
     else:

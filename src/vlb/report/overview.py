@@ -85,7 +85,7 @@ def _notes(benchmarks: Sequence[Results], rows: Sequence[Sequence[object]]) -> I
     if guessed:
         yield (
             f"“{_AT_CHANCE.capitalize()}” means that the accuracy is not clearly above that of "
-            "always giving the most common answer."
+            "always giving each question type's most common answer."
         )
     if any(metric == "F1" for _, _, metric, *_ in guessed):
         yield "If half of the answers are yes, always saying yes gets an F1 of 66.7."
@@ -98,6 +98,7 @@ def _notes(benchmarks: Sequence[Results], rows: Sequence[Sequence[object]]) -> I
     ]
     if recipes:
         yield (
-            f"The changed form is {'; '.join(recipes)}. Unchanged questions count too. A model can "
-            "recognise a leaked question in a changed form, so a leak may inflate this score."
+            f"The changed form is {'; '.join(recipes)}. A question without a variant is scored as "
+            "the original. A model can recognise a leaked question in a changed form, so a leak "
+            "may inflate this score."
         )

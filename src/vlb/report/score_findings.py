@@ -84,7 +84,7 @@ def _without_answers(results: Results, models: Sequence[str]) -> Iterator[Findin
             where = "" if worst == ORIGINAL else f" under {named(worst)}"
             faults.append(f"{number(shares[worst])}% of {model}'s are {' or '.join(causes)}{where}")
     if faults:
-        text = f"Some replies hold no answer, and count as wrong. {_some_of(faults)}."
+        text = f"In some replies no answer could be found, and they count as wrong. {_some_of(faults)}."
         yield Finding("Replies", text, Importance.REGRESSION, 1, "metrics", {"reply": "no_answer"})
 
 
@@ -104,8 +104,8 @@ def _at_chance(results: Results, rows: Sequence[Row], are_all: bool) -> Finding:
     accuracy = max(filter(None, map(results.accuracy, models)), key=lambda row: row.value or 0)
     whose = "Its accuracy" if len(models) == 1 else f"The best accuracy, {accuracy.model}'s,"
     text += (
-        f" {whose} is {with_interval(accuracy)}, and always giving the most common answer would "
-        f"get {number(results.guessing)}%."
+        f" {whose} is {with_interval(accuracy)}, and always giving each question type's most "
+        f"common answer would get {number(results.guessing)}%."
     )
     return Finding(
         SCORE if are_all else "Guessing",

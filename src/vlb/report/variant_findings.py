@@ -123,7 +123,10 @@ def _blind(results: Results, recipe: Recipe) -> Iterator[Finding]:
             f"{best.model}'s {metric_name(best.metric)}{', the highest,' * (len(rows) > 1)} is "
             f"{own}, against {amount(best.against_value, best.metric)} with them"
         )
-        guess = f"and always giving the most common answer would get {number(results.guessing)}%"
+        guess = (
+            "and always giving each question type's most common answer would get "
+            f"{number(results.guessing)}%"
+        )
         who = with_verb(models, "is", "are")
         if at_chance is None:
             text, importance = f"Without the images, {score}.", Importance.EFFECT

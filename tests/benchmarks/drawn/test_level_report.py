@@ -131,7 +131,7 @@ def test_one_kind_at_one_level_is_reported_as_unclear(tmp_path):
     results = reported(tmp_path, {"b": Scripted("drawn", samples)}, reply, {"strong": {}})
     assert "unclear (below 4 to above 4)" in (results / "tables/b-levels.md").read_text()
     summary = " ".join((results / "summary.txt").read_text().split())
-    assert "strong's accuracy does not cross 50% at any clear level." in summary
+    assert "strong's accuracy shows no clear level at which it falls to 50%." in summary
     assert (results / "report.html").read_text().count("data-example='") == 1
 
 
