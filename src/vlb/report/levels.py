@@ -120,8 +120,8 @@ def _of_one_model(curve: LevelCurve) -> str:
         for level in (min(curve.points), max(curve.points))
     )
     return (
-        f"As the questions get harder, {curve.level_50.model}'s accuracy goes from {first} to {last}. "
-        f"It {_crossing(curve)}."
+        f"As the questions get harder, {curve.level_50.model}'s accuracy goes from {first} "
+        f"to {last}. It {_crossing(curve)}."
     )
 
 

@@ -84,7 +84,7 @@ def _without_answers(results: Results, models: Sequence[str]) -> Iterator[Findin
             where = "" if worst == ORIGINAL else f" under {named(worst)}"
             faults.append(f"{number(shares[worst])}% of {model}'s are {' or '.join(causes)}{where}")
     if faults:
-        text = f"In some replies no answer could be found, and they count as wrong. {_some_of(faults)}."
+        text = f"Replies in which no answer is found count as wrong. {_some_of(faults)}."
         yield Finding("Replies", text, Importance.REGRESSION, 1, "metrics", {"reply": "no_answer"})
 
 

@@ -146,7 +146,8 @@ def test_a_lone_model_s_curve_opens_the_page(tmp_path, page):
     results = reported(tmp_path, {"a": first, "b": Scripted("drawn", samples)}, said, {"m": {}})
     page.goto((results / "report.html").as_uri())
     assert re.fullmatch(
-        r"On drawn questions, m's accuracy goes from 100.0% \(.*\) at level 1 to 0.0% \(.*\) at "
+        r"As the questions get harder, m's accuracy goes from 100.0% \(.*\) at level 1 "
+        r"to 0.0% \(.*\) at "
         r"level 10\. It falls to 50% at level 6\.5 \(.*\)\.",
         page.inner_text(".lead .finding"),
     )
